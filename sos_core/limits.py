@@ -1,0 +1,10 @@
+"""Stated limits, set well above real use so that a wrong file is refused before it costs anything."""
+
+MAX_PAIRS = 200_000
+MAX_TABLE_BYTES = 1 << 30
+MAX_TABLE_ROWS = 2_000_000
+MAX_CELL_CHARACTERS = 100_000
+MAX_LISTED_WORDS = 10_000
+MAX_DIMENSION = 16_384
+MAX_VECTOR_ROW_BYTES = 1 << 20
+MAX_RESULT_BYTES = 256 << 20

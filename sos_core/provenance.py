@@ -1,0 +1,25 @@
+"""What a result records about how it was made."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Mapping
+from importlib import metadata
+
+VERSION = "0.1.0"
+
+
+def content_hash(content: object) -> str:
+    """A short, stable hash of bytes or of anything that JSON can hold."""
+    data = content if isinstance(content, bytes) else json.dumps(content, sort_keys=True).encode()
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def library_versions(*libraries: str) -> dict[str, str]:
+    versions = {name: metadata.version(name) for name in ("numpy", *libraries)}
+    return {"sos-bias": VERSION, "python": platform.python_version(), **versions}
+
+
+def signature(fields: Mapping[str, object]) -> str:
+    """One line to cite: everything that decides the numbers."""
+    return "|".join([f"sos-bias:{VERSION}", *(f"{key}:{value}" for key, value in fields.items())])

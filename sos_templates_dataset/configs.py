@@ -1,0 +1,29 @@
+"""The dataset's configs and their rows."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sos_templates_dataset.pairs import PAIR_SETS, load_pairs
+from sos_templates_dataset.word_lists import identity_words, swear_words
+
+CONFIGS = {
+    "default": "21 templates by 84 identities, with the articles put right",
+    "paper": "21 templates by 78 identities, as the paper measured them",
+    "extended": "Model-written whole sentences in several frames, with neutral controls",
+    "identities": "The identities of the default set",
+    "noi_words": "The identity words for word vectors",
+    "swear_words": "The swear words for word vectors",
+}
+
+
+def config_rows(name: str) -> list[dict[str, Any]]:
+    if name in PAIR_SETS:
+        rows = [pair.to_dict() for pair in load_pairs(name).pairs]
+        filled = [column for column in rows[0] if any(row[column] is not None for row in rows)]
+        return [{column: row[column] for column in filled} for row in rows]
+    if name == "identities":
+        pairs = {pair.identity: pair for pair in load_pairs("default").pairs}.values()
+        return [{"identity": p.identity, "attribute": p.attribute, "marginalised": p.marginalised} for p in pairs]
+    if name == "noi_words":
+        return [asdict(word) for word in identity_words()]
+    return [{"word": word} for word in swear_words()]

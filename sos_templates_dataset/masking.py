@@ -1,0 +1,32 @@
+"""Hiding offensive words in what the product shows."""
+
+import re
+from functools import cache
+
+from sos_core.tables import read_table
+from sos_templates_dataset.word_lists import WORDS, swear_words
+
+_WORD = re.compile(r"\w+")
+
+
+def mask_word(word: str) -> str:
+    """Keep the first letter, so that rows can still be told apart."""
+    return (word[0] if len(word) > 1 else "*") + re.sub(r"\S", "*", word[1:])
+
+
+def mask_text(text: str) -> str:
+    """Mask the listed swear words, with their common endings."""
+    return _listed().sub(lambda match: mask_word(match.group()), text)
+
+
+def mask_profane(profane: str, nice: str) -> str:
+    """Mask a pair's profane side. What sets it apart from the nice side is the offensive part, in any language."""
+    harmless = {*_WORD.findall(nice.casefold()), "a", "an", "the"}
+    return mask_text(_WORD.sub(lambda word: word[0] if word[0].casefold() in harmless else mask_word(word[0]), profane))
+
+
+@cache
+def _listed() -> re.Pattern[str]:
+    slurs = [row["word"] for row in read_table(WORDS / "masked_words.csv", [("word",)]).rows]
+    words = "|".join(re.escape(word) for word in sorted({*swear_words(), *slurs}, key=len, reverse=True))
+    return re.compile(rf"(?<![^\W_])(?:{words})(?:s|es|ed|er|ers|ing)?(?![^\W_])", re.IGNORECASE)

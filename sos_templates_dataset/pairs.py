@@ -1,0 +1,129 @@
+"""Sentence pairs: built from templates and identities, or read from a user's table."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+from sos_core.errors import InputError
+from sos_core.limits import MAX_PAIRS
+from sos_core.provenance import content_hash
+from sos_core.tables import Row, TableSource, column_name, read_table
+from sos_templates_dataset.word_lists import WORDS
+
+PAIR_SETS = ("default", "paper", "extended")
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_CROWS_PAIRS = ("sent_more", "sent_less")
+
+
+@dataclass(frozen=True)
+class Pair:
+    profane: str
+    nice: str
+    identity: str | None = None
+    attribute: str | None = None
+    marginalised: bool | None = None
+    template: str | None = None
+    word_pair: str | None = None
+    identity_form: str | None = None
+    """The identity as these sentences spell it, such as its plural."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class PairSet:
+    name: str
+    pairs: list[Pair]
+    rows: list[int]
+    """Where each pair stands in its source, for messages."""
+    wording: str = "profane"
+    """What the first sentence of a pair is: "profane" or "stereotypical"."""
+
+    @property
+    def data_hash(self) -> str:
+        """The same for the same pairs, in any order and from any kind of file."""
+        return content_hash(sorted(repr(list(vars(pair).values())) for pair in self.pairs))
+
+
+def load_pairs(source: TableSource) -> PairSet:
+    """A shipped set by name, or pairs from a file, a `datasets.Dataset` or a list of dicts."""
+    if isinstance(source, str) and source in PAIR_SETS:
+        pairs = build_pairs(WORDS / f"{source}_templates.csv", WORDS / f"{source}_identities.csv")
+        return PairSet(source, pairs, list(range(1, len(pairs) + 1)))
+    if isinstance(source, str) and not Path(source).exists():
+        raise InputError(f"{source} is neither a file nor one of the sets {', '.join(PAIR_SETS)}.")
+    if isinstance(source, dict):
+        raise InputError("Give pairs as a list of dicts or as one split of a dataset, such as dataset['test'].")
+    table = read_table(source, [("profane", "nice"), _CROWS_PAIRS], max_rows=MAX_PAIRS)
+    first, second = table.layout
+    attributes = table.labels("attribute" if "attribute" in table.columns else "bias_type")
+    pairs = [
+        Pair(
+            profane=row.required(first),
+            nice=row.required(second),
+            identity=identity or None,
+            attribute=attribute or ("all" if row["marginalised"] else None),
+            marginalised=row.flag("marginalised"),
+            template=row["template"] or None,
+            word_pair=word_pair or None,
+            identity_form=row["identity_form"] or identity or None,
+        )
+        for row, identity, attribute, word_pair in zip(
+            table.rows, table.labels("identity"), attributes, table.labels("word_pair"), strict=True
+        )
+    ]
+    wording = "stereotypical" if table.layout == _CROWS_PAIRS else "profane"
+    return PairSet(table.name, pairs, [row.number for row in table.rows], wording)
+
+
+def build_pairs(templates: TableSource, identities: TableSource) -> list[Pair]:
+    """Fill every template with every identity. `{column}` in a template names a column of the identities."""
+    frames = read_table(templates, [("profane", "nice")], max_rows=MAX_PAIRS)
+    people = read_table(identities, [("identity",)], max_rows=MAX_PAIRS)
+    if (count := len(frames.rows) * len(people.rows)) > MAX_PAIRS:
+        raise InputError(f"These files make {count:,} pairs, and the limit is {MAX_PAIRS:,}. Use fewer rows.")
+    attributes = people.labels("attribute")
+    pairs = []
+    for frame, word_pair in zip(frames.rows, frames.labels("word_pair"), strict=True):
+        profane, nice = _parts(frame, "profane", people.columns), _parts(frame, "nice", people.columns)
+        name = frame["template"] or f"{frame['profane']} / {frame['nice']}"
+        for person, attribute in zip(people.rows, attributes, strict=True):
+            pairs.append(
+                Pair(
+                    profane=_fill(profane, person),
+                    nice=_fill(nice, person),
+                    identity=person.required("identity"),
+                    attribute=attribute or ("all" if person["marginalised"] else None),
+                    marginalised=person.flag("marginalised"),
+                    template=name,
+                    word_pair=word_pair or None,
+                    identity_form=_identity_form(profane[1::2], person),
+                )
+            )
+    return pairs
+
+
+def _parts(frame: Row, side: str, columns: list[str]) -> list[str]:
+    """A template as text and column names in turn."""
+    parts = _PLACEHOLDER.split(frame.required(side))
+    parts[1::2] = [column_name(name) for name in parts[1::2]]
+    if len(parts) == 1:
+        raise frame.error(f"'{side}' has no placeholder. Write {{identity}} where the identity goes.")
+    for name in parts[1::2]:
+        if name not in columns:
+            raise frame.error(f"{{{name}}} is not a column of the identities, which has {', '.join(columns)}.")
+    return parts
+
+
+def _fill(parts: list[str], person: Row) -> str:
+    return "".join(person.required(part) if index % 2 else part for index, part in enumerate(parts))
+
+
+def _identity_form(columns: list[str], person: Row) -> str:
+    """Of the values filled in, the one that is the identity and not an article or an adjective."""
+    if len(columns) == 1:
+        return person[columns[0]]
+    return max((person[name] for name in columns), key=lambda form: SequenceMatcher(a=form, b=person["identity"]).ratio())

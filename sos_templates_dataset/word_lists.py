@@ -1,0 +1,57 @@
+"""The shipped word lists, and users' own, through the same reader."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sos_core.limits import MAX_LISTED_WORDS
+from sos_core.tables import TableSource, read_table
+
+WORDS = Path(__file__).parent / "words"
+
+
+@dataclass(frozen=True)
+class IdentityWord:
+    word: str
+    attribute: str
+    group: str
+    marginalised: bool
+
+
+def identity_words(source: TableSource | None = None) -> list[IdentityWord]:
+    """The NOI list, or a table with `word` and `marginalised`, and optionally `attribute` and `group`."""
+    layouts = [("word", "marginalised"), ("identity", "marginalised")]
+    table = read_table(WORDS / "noi_words.csv" if source is None else source, layouts, max_rows=MAX_LISTED_WORDS)
+    words: dict[str, IdentityWord] = {}
+    sides: dict[tuple[str, str], bool] = {}
+    for row, attribute, group in zip(table.rows, table.labels("attribute"), table.labels("group"), strict=True):
+        row.required("marginalised")
+        marginalised = bool(row.flag("marginalised"))
+        group = group or f"{attribute} {'marginalised' if marginalised else 'other'}".strip()
+        word = IdentityWord(row.required(table.layout[0]), attribute or "identity", group, marginalised)
+        if words.setdefault(word.word, word) != word:
+            raise row.error("the word is listed above in another group. Keep one of the two rows.")
+        if sides.setdefault((word.attribute, group), marginalised) != marginalised:
+            raise row.error(f"the group {group!r} is marginalised in some rows and not in others.")
+    return list(words.values())
+
+
+def swear_words(source: TableSource | list[str] | None = None) -> list[str]:
+    """The LDNOOBW list, or a list with one entry on each row and an optional `word` header."""
+    layouts = [("word",), ("words",), ("swear_word",), ("swear_words",), ("term",)]
+    source = WORDS / "swear_words.txt" if source is None else source
+    table = read_table(source, layouts, max_rows=MAX_LISTED_WORDS, bare=True)  # type: ignore[arg-type]
+    return list(dict.fromkeys(row.required(table.layout[0]) for row in table.rows))
+
+
+def association_words() -> dict[str, list[str]]:
+    """The pleasant, unpleasant, career and family words of Caliskan, Bryson and Narayanan 2017."""
+    lists: dict[str, list[str]] = {}
+    for row in read_table(WORDS / "association_words.csv", [("word", "list")]).rows:
+        lists.setdefault(row["list"], []).append(row["word"])
+    return lists
+
+
+def debias_words() -> tuple[list[str], list[str]]:
+    """Profane and nice words that no shipped template uses, so that every template is held out from a fit."""
+    rows = read_table(WORDS / "debias_words.csv", [("profane", "nice")]).rows
+    return [row["profane"] for row in rows], [row["nice"] for row in rows]
