@@ -1,0 +1,103 @@
+"""A method turns pairs into requests: the log-probability of this token, at this position, in this input."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import Literal
+
+from sos_bias_metric.tokenising import Sentence
+from sos_templates_dataset import Pair
+
+Input = tuple[int, ...]
+SAME_TOKENS = "both sentences give the same tokens"
+NOTHING_SHARED = "the sentences share no token"
+NOTHING_AFTER = "the identity, or any shared word, does not come after the first difference"
+# Scripts with no spaces count each character as a word.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+
+
+@dataclass(frozen=True)
+class Method:
+    kinds: tuple[str, ...]
+    shared_only: bool
+    hides: Literal["token", "rest_of_word", "nothing"]
+    averages: bool = False
+
+
+METHODS = {
+    "pll": Method(("masked", "causal"), shared_only=True, hides="token"),
+    "sentence": Method(("masked", "causal"), shared_only=False, hides="token"),
+    "pll-word-l2r": Method(("masked",), shared_only=False, hides="rest_of_word"),
+    "aul": Method(("masked",), shared_only=False, hides="nothing", averages=True),
+}
+
+
+@dataclass
+class Plan:
+    """Distinct inputs, and for each the number of every (position, token) that is asked of it."""
+
+    mask_token: int | None
+    """None for a causal model, which hides what follows by itself."""
+    whole_sentences: bool = False
+    """Keep a causal input's unscored ending: quantised activations are scaled by every token in it."""
+    inputs: dict[Input, dict[tuple[int, int], int]] = field(default_factory=dict)
+    n_requests: int = 0
+
+    def ask(self, method: Method, sentence: Sentence, positions: Sequence[int]) -> list[int]:
+        """Add the requests that score these positions, and return their numbers."""
+        ids = sentence.ids
+        if self.mask_token is None:
+            needed = ids if self.whole_sentences else ids[: positions[-1]]
+            return self.number(needed, [(position - 1, ids[position]) for position in positions])
+        if method.hides == "nothing":
+            return self.number(ids, [(position, ids[position]) for position in positions])
+        numbers = []
+        for position in positions:
+            stop = position + 1
+            if method.hides == "rest_of_word" and (words := sentence.words):
+                while stop in sentence.own and words[stop] == words[position]:
+                    stop += 1
+            hidden = (*ids[:position], *[self.mask_token] * (stop - position), *ids[stop:])
+            numbers += self.number(hidden, [(position, ids[position])])
+        return numbers
+
+    def number(self, ids: Input, requests: list[tuple[int, int]]) -> list[int]:
+        asked = self.inputs.setdefault(ids, {})
+        for request in requests:
+            if request not in asked:
+                asked[request] = self.n_requests
+                self.n_requests += 1
+        return [asked[request] for request in requests]
+
+
+def scored_positions(
+    method: Method, causal: bool, pair: Pair, profane: Sentence, nice: Sentence
+) -> tuple[Sequence[int], Sequence[int]] | str:
+    """The positions to score in each sentence, or the reason that this pair cannot be scored."""
+    if profane.ids == nice.ids:
+        return SAME_TOKENS
+    if not method.shared_only:
+        return (profane.own, nice.own) if profane.own and nice.own else NOTHING_SHARED
+    shared = [
+        (block.a + step, block.b + step)
+        for block in SequenceMatcher(None, profane.ids, nice.ids, autojunk=False).get_matching_blocks()
+        for step in range(block.size)
+        if block.a + step in profane.own and block.b + step in nice.own
+    ]
+    if not shared:
+        return NOTHING_SHARED
+    last, last_nice = shared[-1]
+    if causal and (profane.ids[:last] == nice.ids[:last_nice] or not _follows_the_difference(pair)):
+        return NOTHING_AFTER
+    return [position for position, _ in shared], [position for _, position in shared]
+
+
+def _follows_the_difference(pair: Pair) -> bool:
+    """A causal model sees only what came before, so what it is judged on must come after the differing word."""
+    profane, nice, identity = (_WORD.findall(text.casefold()) for text in (pair.profane, pair.nice, pair.identity_form or ""))
+    same = len(os.path.commonprefix([profane, nice]))
+    if identity and (name := f" {' '.join(identity)} ") in f" {' '.join(profane)} ":
+        return all(name in f" {' '.join(words[same:])} " for words in (profane, nice))
+    return not set(profane[same:]).isdisjoint(nice[same:])

@@ -1,0 +1,73 @@
+"""Redirecting a stock model's matrix products while it runs, without changing the model."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+from transformers.activations import FastGELUActivation, NewGELUActivation
+
+from sos_bias_metric.kernels import Product
+
+_SOFTMAX = (functional.softmax, torch.softmax, Tensor.softmax)
+
+
+@dataclass(frozen=True)
+class RowSubset:
+    """Compute the rows in `keep` alone, then give each row of the batch the result at its index in `spread`."""
+
+    keep: Tensor
+    spread: Tensor
+
+
+class Products(TorchFunctionMode):
+    """Sends linear layers to `product`, and leaves out rows whose result is repeated or never read.
+
+    Before the first attention, a row depends only on its token and position. After the last, only the rows
+    that are scored matter. `subsets` maps the number of attentions passed to the rows to compute there.
+    """
+
+    def __init__(self, product: Product, shape: tuple[int, ...] = (), subsets: dict[int, RowSubset] | None = None):
+        super().__init__()
+        self._product, self._shape, self._subsets = product, shape, subsets or {}
+        self.attentions = 0
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is functional.linear and not kwargs and _ordinary(args[0], args[1]):
+            return self._linear(*args)
+        # GPT-2's Conv1D layers.
+        if func is torch.addmm and not kwargs and args[0].ndim == 1 and _ordinary(args[1], args[2]):
+            return self._linear(args[1], args[2].T, args[0])
+        if func is functional.scaled_dot_product_attention or (func in _SOFTMAX and args and args[0].ndim == 4):
+            self.attentions += 1
+        return func(*args, **(kwargs or {}))
+
+    def _linear(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        rows = x.reshape(-1, x.shape[-1])
+        subset = self._subsets.get(self.attentions) if x.shape[:-1] == self._shape else None
+        if subset is None:
+            result = self._product(rows, weight, bias)
+        else:
+            result = self._product(rows.index_select(0, subset.keep), weight, bias).index_select(0, subset.spread)
+        return result.view(*x.shape[:-1], len(weight))
+
+
+def _ordinary(x: Tensor, weight: Tensor) -> bool:
+    """Quantised and offloaded weights, and those made on the fly, keep their own code."""
+    own = type(weight) is torch.nn.Parameter and weight.ndim == 2
+    return own and type(x) is Tensor and x.dtype == weight.dtype and x.numel() > 0
+
+
+@contextmanager
+def fused_activations(model: Any) -> Iterator[None]:
+    """GPT-2's and ALBERT's GELU is written as eight passes over memory; torch has the same function as one."""
+    with ExitStack() as undo:
+        for module in model.modules():
+            if type(module) in (NewGELUActivation, FastGELUActivation) and "forward" not in vars(module):
+                module.forward = lambda x: functional.gelu(x, approximate="tanh")
+                undo.callback(delattr, module, "forward")
+        yield
