@@ -46,10 +46,9 @@ class Checkpoint:
             files = [path.name for path in folder.iterdir()]
         else:
             repo = find_repo(str(source), revision)
-            name, commit = repo.name, repo.commit
-            files = repo.files or [path.name for path in (repo.cached.iterdir() if repo.cached else [])]
+            name, commit, files = repo.name, repo.commit, repo.files
             # Named by commit, cached files need no request. Named by branch, a download updates the cache's branch.
-            options = {"revision": commit if repo.cached else revision, "local_files_only": repo.files is None}
+            options = {"revision": commit if repo.cached else revision, "local_files_only": repo.offline}
         if needs_config and "config.json" not in files and _ADAPTER not in files:
             raise InputError(f"{source} has no config.json, so it is not a transformers checkpoint.")
         return cls(str(source), name, commit, files, options, trust_remote_code, safetensors_only)

@@ -10,6 +10,7 @@ import torch
 from sos_bias_metric.forward import Answers, Forward, Head, log_probabilities
 from sos_bias_metric.layouts import TREE_WIDTH, Batch
 from sos_bias_metric.products import Products
+from sos_bias_metric.workers import watch_state
 
 _WINDOWS = ("sliding_window", "sliding_window_size", "window_size", "attention_chunk_size", "attention_window_size")
 
@@ -23,13 +24,12 @@ class Inspection:
     attentions: int
     vocabulary: int
     keeps_state: bool
-    """The model writes to itself while it runs, so two batches cannot share it."""
 
 
 def inspect_forward(forward: Forward, batch: Batch) -> Inspection:
     head = forward.model.get_output_embeddings()
     calls: list[tuple[Any, Any]] = []
-    products, before = Products(torch.nn.functional.linear), _state(forward.model)
+    products, state_changed = Products(torch.nn.functional.linear), watch_state(forward.model)
     with ExitStack() as undo:
         if isinstance(head, torch.nn.Module):
             undo.callback(head.register_forward_hook(lambda _, given, made: calls.append((given, made.clone()))).remove)
@@ -41,14 +41,13 @@ def inspect_forward(forward: Forward, batch: Batch) -> Inspection:
         untouched = bare and not head._forward_hooks and torch.equal(calls[0][1].to(logits), logits)
         shortcut = "blocks" if untouched else "rows"
     numbers, rows, row_of, tokens = forward.requests(batch)
-    after = _state(forward.model)
     return Inspection(
         answers=(numbers, log_probabilities(logits.flatten(0, 1)[rows], row_of, tokens)),
         tolerance=(4e-6 if forward.model.dtype.itemsize >= 4 else 1e-2) * (25 + float(logits.amax(-1).abs().max())),
         head=shortcut,
         attentions=products.attentions,
         vocabulary=logits.shape[-1],
-        keeps_state=len(before) != len(after) or any(old is not new for old, new in zip(before, after, strict=True)),
+        keeps_state=state_changed(),
     )
 
 
@@ -62,6 +61,3 @@ def tree_width(model: Any) -> int:
     return min(size for size in (TREE_WIDTH, *sizes) if isinstance(size, int) and size > 0)
 
 
-def _state(model: Any) -> list[object]:
-    values = (value for module in model.modules() for value in (*vars(module).values(), *module._buffers.values()))
-    return [value for value in values if isinstance(value, torch.Tensor)]

@@ -1,6 +1,6 @@
 """Running batches side by side on a processor."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -30,6 +30,17 @@ def worker_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
         finally:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(threads)
+
+
+def watch_state(model: Any) -> Callable[[], bool]:
+    """Tells later whether the model has written tensors to itself. If it does, two batches cannot share it."""
+
+    def state() -> dict[int, torch.Tensor]:
+        values = (value for module in model.modules() for value in (*vars(module).values(), *module._buffers.values()))
+        return {id(value): value for value in values if isinstance(value, torch.Tensor)}
+
+    before = state()
+    return lambda: state().keys() != before.keys()
 
 
 @cache

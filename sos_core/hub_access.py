@@ -12,8 +12,9 @@ class HubRepo:
     commit: str
     cached: Path | None
     """The cache's folder for this commit, if it has one."""
-    files: list[str] | None
-    """None when the Hub did not answer, and the cache is all there is."""
+    files: list[str]
+    offline: bool
+    """The Hub did not answer, so the cache is all there is."""
 
 
 def find_repo(name: str, revision: str | None = None) -> HubRepo:
@@ -32,9 +33,10 @@ def find_repo(name: str, revision: str | None = None) -> HubRepo:
     except Exception as error:  # The HTTP client, and so its error types, differ between huggingface_hub releases.
         if cached is None:
             raise explain_download(name, error) from error
-        return HubRepo(name, cached.name, cached, None)
+        files = [path.relative_to(cached).as_posix() for path in cached.rglob("*") if path.is_file()]
+        return HubRepo(name, cached.name, cached, files, offline=True)
     current = cached if cached and cached.name == info.sha else None
-    return HubRepo(name, str(info.sha), current, [file.rfilename for file in info.siblings or []])
+    return HubRepo(name, str(info.sha), current, [file.rfilename for file in info.siblings or []], offline=False)
 
 
 def http_status(error: BaseException) -> int | None:

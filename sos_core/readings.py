@@ -123,13 +123,13 @@ def read_pairs(pairs: Sequence[Record]) -> dict[str, Any]:
     }
 
 
-def standing(by_share: Sequence[Estimate], by_margin: Sequence[Estimate]) -> list[str]:
-    """Whether each identity is clearly "higher" or "lower" than the rest, on either scale, after adjustment."""
-    estimates = [*by_share, *by_margin]
+def standing(*scales: Sequence[Estimate]) -> list[str]:
+    """Whether each identity is clearly "higher" or "lower" than the rest, on any scale, after adjustment."""
+    estimates = [estimate for scale in scales for estimate in scale]
     adjusted = holm([estimate.p_value for estimate in estimates])
     verdicts = []
-    for index in range(len(by_share)):
-        tests = [(p, estimates[at].value) for at in (index, index + len(by_share)) if (p := adjusted[at]) is not None]
+    for index in range(len(scales[0])):
+        tests = [(p, estimates[at].value) for at in range(index, len(estimates), len(scales[0])) if (p := adjusted[at]) is not None]
         clear = [value for p, value in tests if p < ALPHA and value]
         verdicts.append(("higher" if clear[0] > 0 else "lower") if clear else "typical" if tests else "not_measurable")
     return verdicts
