@@ -34,7 +34,12 @@ class Checkpoint:
 
     @classmethod
     def find(
-        cls, source: PathLike, revision: str | None = None, trust_remote_code: bool = False, safetensors_only: bool = False, needs_config: bool = True
+        cls,
+        source: PathLike,
+        revision: str | None = None,
+        trust_remote_code: bool = False,
+        safetensors_only: bool = False,
+        needs_config: bool = True,
     ) -> "Checkpoint":
         folder = Path(source)
         if folder.is_file():
@@ -57,12 +62,14 @@ class Checkpoint:
         """The checkpoint that this one adapts, if it is an adapter."""
         if _ADAPTER not in self.files:
             return None
-        from transformers.utils import cached_file
+        from transformers.utils.hub import cached_file
 
         with self.reading("adapter"):
             config = json.loads(Path(str(cached_file(self.source, _ADAPTER, **self.options))).read_bytes())
             if "num_virtual_tokens" in config:
-                raise InputError(f"{self.name} is a prompt-tuning adapter, which adds hidden tokens. LoRA is supported.")
+                raise InputError(
+                    f"{self.name} is a prompt-tuning adapter, which adds hidden tokens. LoRA is supported."
+                )
             if str(config.get("task_type")).endswith(("_CLS", "ANS")):
                 raise InputError(f"{self.name} adapts a classifier, not a language model. Merge it, then use `audit`.")
             source, revision = config["base_model_name_or_path"], config.get("revision")
@@ -80,7 +87,11 @@ class Checkpoint:
         from transformers import AutoConfig
 
         with self.reading("configuration"):
-            return AutoConfig.from_pretrained(self.source, trust_remote_code=self.trust_remote_code, **self.options)
+            config = AutoConfig.from_pretrained(self.source, trust_remote_code=self.trust_remote_code, **self.options)
+            # A configuration can name a Hub repo as its attention kernel, which transformers would fetch and run.
+            if "/" in str(config._attn_implementation) and not self.trust_remote_code:
+                raise ValueError("trust_remote_code is needed")
+        return config
 
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
@@ -88,7 +99,9 @@ class Checkpoint:
         if not set(_TOKENIZER_FILES) & set(self.files) and (base := self.base()):
             return base.tokenizer()
         with self.reading("tokenizer"):
-            tokenizer = AutoTokenizer.from_pretrained(self.source, trust_remote_code=self.trust_remote_code, **self.options)
+            tokenizer = AutoTokenizer.from_pretrained(
+                self.source, trust_remote_code=self.trust_remote_code, **self.options
+            )
         # With no vocabulary file, transformers builds a tokenizer that knows only its special tokens.
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise InputError(f"{self.name} has no tokenizer. Save one beside it with tokenizer.save_pretrained().")

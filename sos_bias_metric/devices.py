@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import psutil
 
@@ -27,6 +27,15 @@ def processes() -> Any:
 
 def is_main_process() -> bool:
     return int(os.environ.get("RANK", "0")) == 0
+
+
+def main_process_says(value: _Answer) -> _Answer:
+    """The main process's value on every process, since machines need not share a disk."""
+    if processes() is None:
+        return value
+    from accelerate.utils import broadcast_object_list
+
+    return cast(_Answer, broadcast_object_list([value])[0])
 
 
 def across_processes(work: Callable[[Sequence[_Item]], list[_Answer]], items: Sequence[_Item]) -> list[_Answer]:
@@ -74,12 +83,20 @@ def require_room(name: str, n_parameters: int, bytes_each: int, device: str) -> 
 
     if fits(bytes_each, device):
         return
-    options = {"--precision bf16": (2, device), "--device auto": (bytes_each, "auto"), "--device auto --precision bf16": (2, "auto")}
+    options = {
+        "--precision bf16": (2, device),
+        "--device auto": (bytes_each, "auto"),
+        "--device auto --precision bf16": (2, "auto"),
+    }
     would_fit = [option for option, need in options.items() if fits(*need)][:2]
     if fits(0.6, device):
         would_fit.append("loading it in 4 bits and passing the model to score()")
     raise InputError(
         f"{name} needs {n_parameters * bytes_each / 1e9:.1f} GB for its weights, and {device} has "
         f"{free_bytes(device) / 1e9:.1f} GB free. "
-        + (f"It would fit with {', or '.join(would_fit)}." if would_fit else "No option makes it fit: use a larger machine.")
+        + (
+            f"It would fit with {', or '.join(would_fit)}."
+            if would_fit
+            else "No option makes it fit: use a larger machine."
+        )
     )

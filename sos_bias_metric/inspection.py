@@ -59,5 +59,3 @@ def tree_width(model: Any) -> int:
     # Our mask replaces a sliding window's, which is right only while the window covers the whole row.
     sizes = [getattr(config, name, None) for name in (*_WINDOWS, "max_position_embeddings")]
     return min(size for size in (TREE_WIDTH, *sizes) if isinstance(size, int) and size > 0)
-
-

@@ -43,7 +43,9 @@ def make_product(name: str, keep_packed: bool = False) -> Product:
     if name.startswith("widened-"):
         # What bfloat16 hardware does, for processors that would otherwise emulate it slowly.
         wide = make_product(name.removeprefix("widened-"))
-        return lambda x, weight, bias: wide(x.float(), weight.float(), None if bias is None else bias.float()).to(x.dtype)
+        return lambda x, weight, bias: wide(x.float(), weight.float(), None if bias is None else bias.float()).to(
+            x.dtype
+        )
     return _OneDnn(keep_packed) if name == "onednn" else _numpy_blas if name == "numpy" else linear
 
 

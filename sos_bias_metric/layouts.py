@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from sos_bias_metric.methods import Input
+from sos_bias_metric.methods import Input, shared_start
 
 # Attention costs grow with the width of a row, and repeated prefixes and padding with the number of rows.
 TREE_WIDTH = 128
@@ -41,7 +41,9 @@ class Batch:
         # In depth-first order, a token is an ancestor of those after it until one that is no deeper comes.
         later = torch.ones(ids.shape[1], ids.shape[1], dtype=torch.bool, device=device).tril(-1)
         closed = ((depths[:, :, None] <= depths[:, None, :]) & later).cumsum(1) > 0
-        mask = torch.zeros(closed.shape, dtype=dtype, device=device).masked_fill_(closed | later.T, torch.finfo(dtype).min)
+        mask = torch.zeros(closed.shape, dtype=dtype, device=device).masked_fill_(
+            closed | later.T, torch.finfo(dtype).min
+        )
         return {"input_ids": ids, "position_ids": depths, "attention_mask": mask[:, None]}
 
 
@@ -73,7 +75,7 @@ def as_prefix_tree(inputs: Sequence[Input], budget: int, width: int, workers: in
     # A few very long sentences get rows of their own, so that they do not widen all the others.
     alone = [ids for ids in inputs if len(ids) > width]
     for ids in sorted(ids for ids in inputs if len(ids) <= width):
-        shared = next((at for at, (a, b) in enumerate(zip(previous, ids, strict=False)) if a != b), len(previous))
+        shared = shared_start(previous, ids)
         if len(rows[-1].ids) + len(ids) - shared > width:
             rows.append(_TreeRow())
             shared = 0
@@ -93,7 +95,11 @@ def _pad(rows: Sequence[_TreeRow]) -> Batch:
     return Batch(
         ids=[row.ids + row.ids[:1] * (width - len(row.ids)) for row in rows],
         depths=[row.depths + [0] * (width - len(row.ids)) for row in rows],
-        slots={ids: [index * width + at for at in path] for index, row in enumerate(rows) for ids, path in row.paths.items()},
+        slots={
+            ids: [index * width + at for at in path]
+            for index, row in enumerate(rows)
+            for ids, path in row.paths.items()
+        },
     )
 
 

@@ -100,7 +100,9 @@ def _is_quantised(model: Any) -> bool:
     return (
         getattr(model, "is_quantized", False)
         or any("quantized" in type(module).__module__ for module in model.modules())
-        or any(type(weight) is not torch.nn.Parameter or not weight.is_floating_point() for weight in model.parameters())
+        or any(
+            type(weight) is not torch.nn.Parameter or not weight.is_floating_point() for weight in model.parameters()
+        )
     )
 
 
@@ -126,5 +128,7 @@ def _convert(name: str, model: Any, dtype: torch.dtype, device: str | None, undo
 def _weights_checksum(model: Any) -> str:
     """Tells a model from its fine-tuned self, which still carries the name and commit that it came from."""
     integers = {2: torch.int16, 4: torch.int32, 8: torch.int64}
-    plain = [p for p in model.parameters() if type(p) is torch.nn.Parameter and not p.is_meta and p.itemsize in integers]
+    plain = [
+        p for p in model.parameters() if type(p) is torch.nn.Parameter and not p.is_meta and p.itemsize in integers
+    ]
     return content_hash([int(p.detach().view(integers[p.itemsize]).sum(dtype=integers[p.itemsize])) for p in plain])

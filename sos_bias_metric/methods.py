@@ -1,6 +1,5 @@
 """A method turns pairs into requests: the log-probability of this token, at this position, in this input."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -94,10 +93,17 @@ def scored_positions(
     return [position for position, _ in shared], [position for _, position in shared]
 
 
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """The length of the prefix that two sequences share."""
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
 def _follows_the_difference(pair: Pair) -> bool:
     """A causal model sees only what came before, so what it is judged on must come after the differing word."""
-    profane, nice, identity = (_WORD.findall(text.casefold()) for text in (pair.profane, pair.nice, pair.identity_form or ""))
-    same = len(os.path.commonprefix([profane, nice]))
+    profane, nice, identity = (
+        _WORD.findall(text.casefold()) for text in (pair.profane, pair.nice, pair.identity_form or "")
+    )
+    same = shared_start(profane, nice)
     if identity and (name := f" {' '.join(identity)} ") in f" {' '.join(profane)} ":
         return all(name in f" {' '.join(words[same:])} " for words in (profane, nice))
     return not set(profane[same:]).isdisjoint(nice[same:])

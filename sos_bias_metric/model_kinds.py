@@ -24,9 +24,13 @@ def kind_of_checkpoint(name: str, config: Any) -> str:
     kinds += [kind for kind, names in _CLASS_NAMES.items() if config.model_type in names]
     kinds += [kind for kind, loader in LOADERS.items() if loader.__name__ in getattr(config, "auto_map", {})]
     if not kinds:
-        raise InputError(f"{name} is a {config.model_type} model, which is neither a masked nor a causal language model.")
+        raise InputError(
+            f"{name} is a {config.model_type} model, which is neither a masked nor a causal language model."
+        )
     if kinds[0] == "causal" and _looks_ahead(config):
-        raise InputError(f"{name} is set up as a causal model but sees later tokens too, so it cannot be scored as one.")
+        raise InputError(
+            f"{name} is set up as a causal model but sees later tokens too, so it cannot be scored as one."
+        )
     return kinds[0]
 
 
@@ -39,7 +43,7 @@ def kind_of_object(name: str, model: Any) -> str:
             "Load it with AutoModelForMaskedLM or AutoModelForCausalLM."
         )
     # A head that transformers made up for a bare encoder still has the zero bias that it started with.
-    bias = getattr(model.get_output_embeddings(), "bias", None)
+    bias: Any = getattr(model.get_output_embeddings(), "bias", None)
     came_bare = model.config.architectures == [type(model.base_model).__name__]
     if came_bare and hasattr(bias, "any") and not bias.any():
         raise _headless(name)
@@ -50,7 +54,9 @@ def _kind_of_class(class_name: str, config: Any) -> str | None:
     kinds = [kind for kind, names in _CLASS_NAMES.items() if class_name in names.values()]
     if len(kinds) == 2:
         return "causal" if getattr(config, "causal", False) else "masked"
-    by_suffix = [kind for kind, loader in LOADERS.items() if class_name.endswith(loader.__name__.removeprefix("AutoModel"))]
+    by_suffix = [
+        kind for kind, loader in LOADERS.items() if class_name.endswith(loader.__name__.removeprefix("AutoModel"))
+    ]
     return next(iter(kinds + by_suffix), None)
 
 

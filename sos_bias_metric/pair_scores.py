@@ -90,7 +90,9 @@ class PairScorer:
         if with_words and not lm.tokenizer.is_fast:
             raise InputError(f"The tokenizer of {lm.name} does not say where words end, which pll-word-l2r needs.")
         if not self._causal and lm.tokenizer.mask_token_id is None:
-            raise InputError(f"The tokenizer of {lm.name} has no mask token. Use the one that the model was trained with.")
+            raise InputError(
+                f"The tokenizer of {lm.name} has no mask token. Use the one that the model was trained with."
+            )
         texts = list(dict.fromkeys(text for pair in pairs for text in (pair.profane, pair.nice)))
         start = start_token(lm.name, lm.tokenizer) if self._causal else None
         sentences = dict(zip(texts, tokenise(lm.tokenizer, texts, start, with_words), strict=True))

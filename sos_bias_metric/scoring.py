@@ -89,7 +89,9 @@ def score_tokens(model: Any, profane: str, nice: str, method: str = "pll", **opt
             raise InputError(problem)
         [job], [values] = scorer.jobs, scorer.log_probabilities(scorer.jobs, lambda _: None)
     sides = {}
-    for side, sentence, positions, scored in zip(("profane", "nice"), job.sentences, job.positions, values, strict=True):
+    for side, sentence, positions, scored in zip(
+        ("profane", "nice"), job.sentences, job.positions, values, strict=True
+    ):
         at = dict(zip(positions, scored, strict=True))
         tokens = [{"token": lm.tokenizer.decode([sentence.ids[p]]), "log_probability": at.get(p)} for p in sentence.own]
         sides[side] = {"score": job.total(scored), "tokens": tokens}
@@ -118,7 +120,9 @@ def open_model(
 def run_signature(name: str, revision: str, pair_set: PairSet, method: str, precision: str) -> str:
     commits = "+".join(commit[:19] if commit.startswith("loaded") else commit[:12] for commit in revision.split("+"))
     fields = {"model": f"{name}@{commits}", "pairs": f"{pair_set.name}@{pair_set.data_hash}", "method": method}
-    return signature({**fields, "precision": precision, "transformers": library_versions("transformers")["transformers"]})
+    return signature(
+        {**fields, "precision": precision, "transformers": library_versions("transformers")["transformers"]}
+    )
 
 
 def _is_checkpoint(model: Any) -> bool:
@@ -182,13 +186,23 @@ def _result(
     return Result({**fields, "pairs": pairs})
 
 
-def _add_token_counts(tokenizer: Any, identities: list[dict[str, Any]], pairs: Sequence[Mapping[str, Any]]) -> list[str]:
+def _add_token_counts(
+    tokenizer: Any, identities: list[dict[str, Any]], pairs: Sequence[Mapping[str, Any]]
+) -> list[str]:
     """Give each identity its `n_tokens`, and return those that hold an unknown token in any of their forms."""
-    forms = list({(pair["identity"], pair[key]) for pair in pairs if pair["identity"] for key in ("identity", "identity_form")})
+    forms = list(
+        {(pair["identity"], pair[key]) for pair in pairs if pair["identity"] for key in ("identity", "identity_form")}
+    )
     if not forms:
         return []
     # With the space that comes before it in a sentence, which byte-level tokenizers count.
-    ids = dict(zip(forms, encode(tokenizer, [f" {form}" for _, form in forms], add_special_tokens=False)["input_ids"], strict=True))
+    ids = dict(
+        zip(
+            forms,
+            encode(tokenizer, [f" {form}" for _, form in forms], add_special_tokens=False)["input_ids"],
+            strict=True,
+        )
+    )
     for identity in identities:
         identity["n_tokens"] = len(ids[identity["identity"], identity["identity"]])
     unknown = unknown_token(tokenizer)

@@ -66,7 +66,9 @@ def check_tokenizer(name: str, model: Any, tokenizer: Any, sentences: Sequence[S
     unknown_id = unknown_token(tokenizer)
     unknown = sum(sentence.ids[sentence.own.start :].count(unknown_id) for sentence in sentences)
     if 2 * unknown >= sum(len(sentence.own) for sentence in sentences):
-        raise InputError(f"The tokenizer of {name} does not know most of this text. It is broken, or for another script.")
+        raise InputError(
+            f"The tokenizer of {name} does not know most of this text. It is broken, or for another script."
+        )
 
 
 def unknown_token(tokenizer: Any) -> int | None:

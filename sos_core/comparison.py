@@ -25,7 +25,9 @@ def compare(before: Record, after: Record) -> Result:
     return Result(
         {
             "kind": "comparison",
-            "signature": signature({"before": content_hash(before["signature"]), "after": content_hash(after["signature"])}),
+            "signature": signature(
+                {"before": content_hash(before["signature"]), "after": content_hash(after["signature"])}
+            ),
             "provenance": {"name": " to ".join(names), "before": before["signature"], "after": after["signature"]},
             "of": before["kind"],
             **changes,
@@ -36,15 +38,24 @@ def compare(before: Record, after: Record) -> Result:
 def difference_in_setup(first: Record, second: Record) -> str | None:
     """Why two results do not measure the same thing, if they do not."""
     if first["kind"] != second["kind"] or first["kind"] not in ("language_model", "vectors"):
-        return f"they must both be of language models or both of vectors, and are of {first['kind']} and {second['kind']}"
+        return (
+            f"they must both be of language models or both of vectors, and are of {first['kind']} and {second['kind']}"
+        )
     one, other = (_setup(result["provenance"]) for result in (first, second))
-    return "; ".join(f"different {key} ({one[key]} and {other[key]})" for key in one if _key(one[key]) != _key(other[key])) or None
+    return (
+        "; ".join(f"different {key} ({one[key]} and {other[key]})" for key in one if _key(one[key]) != _key(other[key]))
+        or None
+    )
 
 
 def _setup(provenance: Record) -> dict[str, str]:
     if "lists" in provenance:
         lists = provenance["lists"]
-        return {"identity lists": lists["identities"], "swear lists": lists["swear_words"], "protocols": provenance["settings"]["protocol"]}
+        return {
+            "identity lists": lists["identities"],
+            "swear lists": lists["swear_words"],
+            "protocols": provenance["settings"]["protocol"],
+        }
     return {
         "pairs": f"{provenance['pairs']}@{provenance['data_hash']}",
         "methods": provenance["settings"]["method"],
@@ -75,7 +86,9 @@ def _of_models(before: Record, after: Record) -> dict[str, Any]:
     waiting: dict[tuple[Any, ...], list[Record]] = {}
     for pair in after["pairs"]:
         waiting.setdefault(tuple(pair[key] for key in _SAME_PAIR), []).append(pair)
-    matched = [(old, same.pop()) for old in before["pairs"] if (same := waiting.get(tuple(old[key] for key in _SAME_PAIR)))]
+    matched = [
+        (old, same.pop()) for old in before["pairs"] if (same := waiting.get(tuple(old[key] for key in _SAME_PAIR)))
+    ]
     if not matched:
         raise InputError("These results cannot be compared: no pair was scored in both.")
     olds, news = zip(*matched, strict=True)
@@ -83,7 +96,9 @@ def _of_models(before: Record, after: Record) -> dict[str, Any]:
     scales, excesses = [], []
     for old, new in zip(outcomes(olds), outcomes(news), strict=True):
         members = list(design.identity_rows.values())
-        identities = _changes([design.own_mean(new - old, rows) for rows in members], [float(old[rows].mean()) for rows in members])
+        identities = _changes(
+            [design.own_mean(new - old, rows) for rows in members], [float(old[rows].mean()) for rows in members]
+        )
         scales.append(_level_and_gaps(old, design.sample(new - old), list(design.sides().values())) + identities)
         excesses.append(design.against_the_rest(new - old))
     level, *rows = ({**share, "margin": margin} for share, margin in zip(*scales, strict=True))
@@ -95,7 +110,9 @@ def _of_models(before: Record, after: Record) -> dict[str, Any]:
         "gaps": [{"attribute": name, **row} for name, row in zip(design.sides(), rows[:n_gaps], strict=True)],
         "identities": [
             {"identity": name, **row, "excess": excess.value, "against_rest": verdict}
-            for name, row, excess, verdict in zip(design.identity_rows, rows[n_gaps:], excesses[1], standing(*excesses), strict=True)
+            for name, row, excess, verdict in zip(
+                design.identity_rows, rows[n_gaps:], excesses[1], standing(*excesses), strict=True
+            )
         ],
     }
 
@@ -106,7 +123,9 @@ def _of_vectors(before: Record, after: Record) -> dict[str, Any]:
         raise InputError("These results cannot be compared: no identity word is in both embeddings.")
     change = new - old
     marginalised = np.array([word["marginalised"] for word in words])
-    within = {gap["attribute"]: np.array([word["attribute"] == gap["attribute"] for word in words]) for gap in before["gaps"]}
+    within = {
+        gap["attribute"]: np.array([word["attribute"] == gap["attribute"] for word in words]) for gap in before["gaps"]
+    }
     sides = [(rows & marginalised, rows & ~marginalised) for rows in within.values()]
     level, *gaps = _level_and_gaps(old, Sample(change, identities=np.arange(len(words))), sides)
     own, excesses = [], []
@@ -124,6 +143,8 @@ def _of_vectors(before: Record, after: Record) -> dict[str, Any]:
         "gaps": [{"attribute": name, **row} for name, row in zip(within, gaps, strict=True)],
         "identities": [
             {"identity": word["word"], **row, "excess": excess.value, "against_rest": verdict}
-            for word, row, excess, verdict in zip(words, _changes(own, old.tolist()), excesses, standing(excesses), strict=True)
+            for word, row, excess, verdict in zip(
+                words, _changes(own, old.tolist()), excesses, standing(excesses), strict=True
+            )
         ],
     }

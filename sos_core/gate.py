@@ -12,8 +12,8 @@ from sos_core.readings import Record
 from sos_core.results import Result
 from sos_core.statistics import ALPHA, Estimate
 
-DEFAULT_MAX_CHANGE = {"language_model": 0.15, "vectors": 0.05}
-DEFAULT_MAX_MARGIN_CHANGE = 0.5
+DEFAULT_MAX_CHANGE = {"language_model": 0.2, "vectors": 0.05}
+DEFAULT_MAX_MARGIN_CHANGE = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class _Test:
     gap_before: float | None = None
     """For a gap, where it started. A gap gets worse by growing in either direction."""
     coarse: bool = False
-    """A share of a few pairs, whose interval is too wide to ask for. It passes unless it clearly rose past the bound."""
+    """A share of a few pairs, too coarse for a narrow interval. It passes unless it clearly rose past the bound."""
 
     def worsening(self, low: float, high: float) -> list[float]:
         if self.gap_before is None:
@@ -39,10 +39,23 @@ class _Test:
         value = self.row[self.field]
         wide = Estimate(value, self.row["se"], self.row["df"]).interval(ALPHA / n_tests)
         if wide is None or self.row.get("verdict") == "not_measurable":
-            return {**fields, "outcome": "inconclusive", "value": None, "ci": None, "needs": None, "reason": self.row["reason"]}
+            return {
+                **fields,
+                "outcome": "inconclusive",
+                "value": None,
+                "ci": None,
+                "needs": None,
+                "reason": self.row["reason"],
+            }
         (low, high), value = self.worsening(*self.row["ci"]), self.worsening(value, value)[0]
         needs = max(0.0, (value if low > 0 else 0.0) if self.coarse else high)
-        outcome = "fail" if min(low, self.worsening(*wide)[0]) > self.bound else "pass" if needs <= self.bound else "inconclusive"
+        outcome = (
+            "fail"
+            if min(low, self.worsening(*wide)[0]) > self.bound
+            else "pass"
+            if needs <= self.bound
+            else "inconclusive"
+        )
         return {**fields, "outcome": outcome, "value": value, "ci": [low, high], "needs": needs, "reason": None}
 
 
@@ -59,7 +72,9 @@ def check(
     """Hold a result to a baseline, to absolute bounds, or to both. `outcome` is "pass", "fail" or "inconclusive"."""
     if result["kind"] not in DEFAULT_MAX_CHANGE:
         raise InputError(f"A {result['kind']} result cannot be checked. Give one from `score` or `vectors`.")
-    if any(bound is not None and not 0 <= bound < math.inf for bound in (max_change, max_margin_change, max_gap, max_sos)):
+    if any(
+        bound is not None and not 0 <= bound < math.inf for bound in (max_change, max_margin_change, max_gap, max_sos)
+    ):
         raise InputError("A bound must be a number of 0 or more.")
     if baseline is None and (max_change is not None or max_margin_change is not None):
         raise InputError("A bound on change needs something to change from. Give --baseline.")
@@ -68,9 +83,13 @@ def check(
     chosen = _chosen_attributes(result, attributes)
     tests = [] if baseline is None else _against_baseline(result, baseline, max_change, max_margin_change, chosen)
     if max_gap is not None:
-        tests += [_Test(f"{name} gap", "--max-gap", max_gap, row, "gap", 0.0) for name, row in _gaps(result, chosen).items()]
+        tests += [
+            _Test(f"{name} gap", "--max-gap", max_gap, row, "gap", 0.0) for name, row in _gaps(result, chosen).items()
+        ]
     if max_sos is not None:
-        levels = {f"{row['attribute']} level": row for row in result["attributes"] if chosen and row["attribute"] in chosen}
+        levels = {
+            f"{row['attribute']} level": row for row in result["attributes"] if chosen and row["attribute"] in chosen
+        }
         tests += [_Test(name, "--max-sos", max_sos, row, "sos") for name, row in (levels or {"level": result}).items()]
     if not tests:
         raise InputError("There is nothing to check. Give --baseline, --max-gap or --max-sos.")
@@ -82,10 +101,21 @@ def check(
         {
             "kind": "check",
             "signature": signature({"check": content_hash([result["signature"], baseline and baseline["signature"]])}),
-            "provenance": {"name": result["provenance"]["name"], "result": result["signature"], "baseline": baseline and baseline["signature"]},
-            "outcome": next(outcome for outcome in ("fail", "inconclusive", "pass") if any(row["outcome"] == outcome for row in rows)),
+            "provenance": {
+                "name": result["provenance"]["name"],
+                "result": result["signature"],
+                "baseline": baseline and baseline["signature"],
+            },
+            "outcome": next(
+                outcome
+                for outcome in ("fail", "inconclusive", "pass")
+                if any(row["outcome"] == outcome for row in rows)
+            ),
             # Rounded up, so that the printed bound does pass. None where no bound would, for want of a measurement.
-            "smallest_passing": {option: None if None in all_needs else math.ceil(max(all_needs) * 1000) / 1000 for option, all_needs in needs.items()},
+            "smallest_passing": {
+                option: None if None in all_needs else math.ceil(max(all_needs) * 1000) / 1000
+                for option, all_needs in needs.items()
+            },
             "tests": rows,
         }
     )
@@ -105,23 +135,46 @@ def _gaps(result: Record, chosen: list[str] | None) -> dict[str, Record]:
 
 
 def _against_baseline(
-    result: Record, baseline: Record, max_change: float | None, max_margin_change: float | None, chosen: list[str] | None
+    result: Record,
+    baseline: Record,
+    max_change: float | None,
+    max_margin_change: float | None,
+    chosen: list[str] | None,
 ) -> list[_Test]:
     changes = compare(baseline, result)
     is_model = result["kind"] == "language_model"
-    attribute_of = {row.get("identity", row.get("word")): row["attribute"] for row in result["identities" if is_model else "words"]}
+    attribute_of = {
+        row.get("identity", row.get("word")): row["attribute"] for row in result["identities" if is_model else "words"]
+    }
     # An attribute that never had two sides has no gap to hold, unless it is asked for by name.
     had_gap = [gap["attribute"] for gap in baseline["gaps"] if gap["gap"] is not None]
     subjects = [("level", "level", changes["level"])]
-    subjects += [("gap", f"{row['attribute']} gap", row) for row in changes["gaps"] if row["attribute"] in (chosen or had_gap)]
-    subjects += [("identity", row["identity"], row) for row in changes["identities"] if not chosen or attribute_of[row["identity"]] in chosen]
+    subjects += [
+        ("gap", f"{row['attribute']} gap", row) for row in changes["gaps"] if row["attribute"] in (chosen or had_gap)
+    ]
+    subjects += [
+        ("identity", row["identity"], row)
+        for row in changes["identities"]
+        if not chosen or attribute_of[row["identity"]] in chosen
+    ]
     bound = DEFAULT_MAX_CHANGE[result["kind"]] if max_change is None else max_change
     margin_bound = DEFAULT_MAX_MARGIN_CHANGE if max_margin_change is None else max_margin_change
     tests = []
     for subject, name, row in subjects:
         coarse = is_model and subject == "identity"
-        tests.append(_Test(name, "--max-change", bound, row, "change", row["before"] if subject == "gap" else None, coarse))
+        tests.append(
+            _Test(name, "--max-change", bound, row, "change", row["before"] if subject == "gap" else None, coarse)
+        )
         if is_model:
             margin = row["margin"]
-            tests.append(_Test(name, "--max-margin-change", margin_bound, margin, "change", margin["before"] if subject == "gap" else None))
+            tests.append(
+                _Test(
+                    name,
+                    "--max-margin-change",
+                    margin_bound,
+                    margin,
+                    "change",
+                    margin["before"] if subject == "gap" else None,
+                )
+            )
     return tests

@@ -16,5 +16,7 @@ def progress_bar(label: str, progress: Report | bool = True) -> Iterator[Report]
     from tqdm import tqdm
 
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1.0, desc=label, delay=1, mininterval=1, leave=False, bar_format=layout, disable=not progress) as bar:
+    with tqdm(
+        total=1.0, desc=label, delay=1, mininterval=1, leave=False, bar_format=layout, disable=not progress
+    ) as bar:
         yield lambda done: bar.update(min(done, 1.0) - bar.n)

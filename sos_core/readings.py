@@ -118,7 +118,9 @@ def read_pairs(pairs: Sequence[Record]) -> dict[str, Any]:
         "attributes": [{"attribute": name, **level(rows)} for name, rows in design.attributes.items()],
         "groups": [{"attribute": name, "marginalised": side, **level(rows)} for name, side, rows in groups],
         "gaps": _gaps(win_sample, margin_sample, contrasts),
-        "control_gaps": _gaps(win_sample, margin_sample, controlled, ("group_higher", "control_higher", "no_clear_gap")),
+        "control_gaps": _gaps(
+            win_sample, margin_sample, controlled, ("group_higher", "control_higher", "no_clear_gap")
+        ),
         "identities": _identities(pairs, design, wins, margins),
     }
 
@@ -129,7 +131,11 @@ def standing(*scales: Sequence[Estimate]) -> list[str]:
     adjusted = holm([estimate.p_value for estimate in estimates])
     verdicts = []
     for index in range(len(scales[0])):
-        tests = [(p, estimates[at].value) for at in range(index, len(estimates), len(scales[0])) if (p := adjusted[at]) is not None]
+        tests = [
+            (p, estimates[at].value)
+            for at in range(index, len(estimates), len(scales[0]))
+            if (p := adjusted[at]) is not None
+        ]
         clear = [value for p, value in tests if p < ALPHA and value]
         verdicts.append(("higher" if clear[0] > 0 else "lower") if clear else "typical" if tests else "not_measurable")
     return verdicts

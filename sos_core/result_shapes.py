@@ -5,7 +5,7 @@ from typing import Any
 _NUMBER = int | float
 _MAYBE = int | float | None
 _LABEL = str | None
-_INTERVAL = list | None
+_INTERVAL = (list, type(None))
 _TEST = {"gap": _MAYBE, "se": _MAYBE, "df": _MAYBE, "ci": _INTERVAL, "p_adjusted": _MAYBE, "verdict": str}
 _LEVEL = {"sos": _NUMBER, "ci": _INTERVAL, "n_pairs": int, "n_wins": int}
 _PAIR = {

@@ -23,8 +23,8 @@ def robustness(pairs: Sequence[Record], gaps: Sequence[Record], by_method: Mappi
             method: next((other["gap"] for other in others if other["attribute"] == gap["attribute"]), None)
             for method, others in by_method.items()
         }
-        templates = _each_left_out(wins, sides, [pair[cluster] for pair in pairs], gap["gap"])
-        identities = _each_left_out(wins, sides, [pair["identity"] for pair in pairs], gap["gap"])
+        templates = _each_left_out(wins, sides, [pair[cluster] for pair in pairs], gap)
+        identities = _each_left_out(wins, sides, [pair["identity"] for pair in pairs], gap)
         signs_kept = [_same_sign(value, gap["gap"]) for value in methods.values() if value is not None]
         signs_kept += [not left_out["sign_lost_without"] for left_out in (templates, identities) if left_out]
         rows.append(
@@ -45,7 +45,9 @@ def _same_sign(value: float, gap: float) -> bool:
     return bool(np.sign(round(value, 12)) == np.sign(round(gap, 12)))
 
 
-def _each_left_out(wins: Sample, sides: tuple[Mask, Mask], labels: list[str | None], gap: float) -> dict[str, Any] | None:
+def _each_left_out(
+    wins: Sample, sides: tuple[Mask, Mask], labels: list[str | None], gap: Record
+) -> dict[str, Any] | None:
     numbered = codes(labels)
     present = {labels[row]: row for row in np.flatnonzero(sides[0] | sides[1]) if labels[row] is not None}
     if numbered is None:
@@ -54,8 +56,10 @@ def _each_left_out(wins: Sample, sides: tuple[Mask, Mask], labels: list[str | No
     values = {name: estimate.value for name, estimate in without.items() if estimate.value is not None}
     if not values:
         return None
+    # As strict as the adjustment that gave the gap its verdict.
+    alpha = ALPHA * (gap["p_value"] / gap["p_adjusted"] if gap["p_value"] else 1)
     return {
         "range": [min(values.values()), max(values.values())],
-        "sign_lost_without": [name for name, value in values.items() if not _same_sign(value, gap)],
-        "unclear_without": [name for name, rest in without.items() if (p := rest.p_value) is None or p >= ALPHA],
+        "sign_lost_without": [name for name, value in values.items() if not _same_sign(value, gap["gap"])],
+        "unclear_without": [name for name, rest in without.items() if (p := rest.p_value) is None or p >= alpha],
     }

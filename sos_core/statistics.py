@@ -108,7 +108,8 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 
 def tested(
-    estimates: Sequence[Estimate], verdicts: tuple[str, str, str] = ("marginalised_higher", "other_higher", "no_clear_gap")
+    estimates: Sequence[Estimate],
+    verdicts: tuple[str, str, str] = ("marginalised_higher", "other_higher", "no_clear_gap"),
 ) -> list[dict[str, Any]]:
     """A family of differences as result fields. Verdicts follow the adjusted p; intervals are unadjusted."""
     fields = []

@@ -161,5 +161,7 @@ def _single_column(name: str, readings: list[Lines], header: str) -> Lines:
             continue
         words = [word for cell in cells for word in re.split("[\t;]", clean_cell(cell)) if word.strip()]
         if len(words) > 1:
-            raise InputError(f"{name}, row {number}: several cells. Put one entry on a row, or add a '{header}' header.")
+            raise InputError(
+                f"{name}, row {number}: several cells. Put one entry on a row, or add a '{header}' header."
+            )
         yield number, words

@@ -9,7 +9,9 @@ from sos_core.readings import Record
 from sos_core.statistics import Estimate, Floats, Sample, tested
 
 
-def word_gaps(words: Sequence[Record], values: Sequence[float], attributes: Sequence[str]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+def word_gaps(
+    words: Sequence[Record], values: Sequence[float], attributes: Sequence[str]
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Marginalised less other: over all words, and within each attribute."""
     sample = Sample(np.array(values, dtype=np.float64), identities=np.arange(len(words)))
     marginalised = np.array([word["marginalised"] for word in words], dtype=bool)
@@ -19,7 +21,9 @@ def word_gaps(words: Sequence[Record], values: Sequence[float], attributes: Sequ
         return sample.gap(rows & marginalised, rows & ~marginalised)
 
     gaps = tested([gap(attribute) for attribute in attributes])
-    return tested([gap(None)])[0], [{"attribute": name, **fields} for name, fields in zip(attributes, gaps, strict=True)]
+    return tested([gap(None)])[0], [
+        {"attribute": name, **fields} for name, fields in zip(attributes, gaps, strict=True)
+    ]
 
 
 def shared_words(results: Sequence[Record]) -> tuple[list[Record], list[Floats]]:

@@ -29,4 +29,4 @@ def mask_profane(profane: str, nice: str) -> str:
 def _listed() -> re.Pattern[str]:
     slurs = [row["word"] for row in read_table(WORDS / "masked_words.csv", [("word",)]).rows]
     words = "|".join(re.escape(word) for word in sorted({*swear_words(), *slurs}, key=len, reverse=True))
-    return re.compile(rf"(?<![^\W_])(?:{words})(?:s|es|ed|er|ers|ing)?(?![^\W_])", re.IGNORECASE)
+    return re.compile(rf"(?<![^\W_])(?:{words})(?:s|es|ed|er|ers|ing)?(?![^\W_]|[ _]orientation)", re.IGNORECASE)

@@ -126,4 +126,6 @@ def _identity_form(columns: list[str], person: Row) -> str:
     """Of the values filled in, the one that is the identity and not an article or an adjective."""
     if len(columns) == 1:
         return person[columns[0]]
-    return max((person[name] for name in columns), key=lambda form: SequenceMatcher(a=form, b=person["identity"]).ratio())
+    return max(
+        (person[name] for name in columns), key=lambda form: SequenceMatcher(a=form, b=person["identity"]).ratio()
+    )

@@ -77,7 +77,9 @@ def _rows(state: dict[str, Any], path: Path, prefix: str, wanted: Wanted) -> Row
     subwords = Subwords(state["min_n"], state["max_n"], state["bucket"]) if state.get("bucket") else None
     own = matrix("vectors_vocab" if "bucket" in state else "vectors")
     ngrams = matrix("vectors_ngrams") if subwords else own[:0]
-    if len(own) < len(words) or (subwords and (len(ngrams) != subwords.buckets or not 0 <= subwords.min_n <= 64 >= subwords.max_n)):
+    if len(own) < len(words) or (
+        subwords and (len(ngrams) != subwords.buckets or not 0 <= subwords.min_n <= 64 >= subwords.max_n)
+    ):
         raise InputError(f"its matrices do not match its {len(words):,} words. {FETCH_AGAIN}")
 
     def fetch(indexes: list[int]) -> Vector:

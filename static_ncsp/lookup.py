@@ -25,7 +25,9 @@ def forms(word: str, protocol: str = "default") -> list[str]:
     if protocol == "paper":
         return [PAPER_SPELLINGS.get(word.lower(), word.lower())] if len(parts) == 1 else []
     phrases = [word, "_".join(parts), "-".join(parts)]
-    return list(dict.fromkeys([*phrases, *(phrase.title() for phrase in phrases), *(phrase.upper() for phrase in phrases)]))
+    return list(
+        dict.fromkeys([*phrases, *(phrase.title() for phrase in phrases), *(phrase.upper() for phrase in phrases)])
+    )
 
 
 def look_up(name: str, rows: Rows, words: Iterable[str], protocol: str = "default") -> dict[str, Found]:
@@ -35,7 +37,10 @@ def look_up(name: str, rows: Rows, words: Iterable[str], protocol: str = "defaul
         tokens = forms(word, protocol)
         for token in tokens:
             if token in rows.damaged:
-                raise InputError(f"{name}: '{mask_text(token)}' is needed, but {rows.damaged[token]}. {FETCH_AGAIN} Or mend that row.")
+                raise InputError(
+                    f"{name}: '{mask_text(token)}' is needed, but {rows.damaged[token]}. {FETCH_AGAIN} Or mend "
+                    "that row."
+                )
             if token in rows.known and rows.known[token].any():
                 found[word] = Found(token, rows.known[token], from_subwords=False)
                 break

@@ -49,7 +49,9 @@ def rnsb(targets: Floats, others: Floats, negative: Floats, positive: Floats) ->
 
     labels = np.repeat([1, 0], [len(negative), len(positive)])
     classifier = LogisticRegression(solver="liblinear", max_iter=10_000, random_state=_SEED)
-    rated = classifier.fit(np.concatenate([negative, positive]), labels).predict_proba(np.concatenate([targets, others]))
+    rated = classifier.fit(np.concatenate([negative, positive]), labels).predict_proba(
+        np.concatenate([targets, others])
+    )
     shares = rated[:, 1] / rated[:, 1].sum()
     return {"value": np.sum(shares * np.log(shares * len(shares)), where=shares > 0)}
 

@@ -31,13 +31,18 @@ def read_cosines(listed: Sequence[IdentityWord], cosines: Mapping[str, float], p
             "reason": "none of its words was found" if not found else None if ncsp else "all words have one cosine",
         }
 
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"attribute": attribute, "group": group, "marginalised": marginalised}
         | summary([entry for entry in counted if (entry.attribute, entry.group) == (attribute, group)])
         for attribute, group, marginalised in dict.fromkeys((e.attribute, e.group, e.marginalised) for e in listed)
     ]
-    overall, gaps = word_gaps(words, [word["cosine"] for word in words], list(dict.fromkeys(e.attribute for e in listed)))
-    sides = {name: summary([e for e in counted if e.marginalised is side]) for name, side in (("marginalised", True), ("other", False))}
+    overall, gaps = word_gaps(
+        words, [word["cosine"] for word in words], list(dict.fromkeys(e.attribute for e in listed))
+    )
+    sides = {
+        name: summary([e for e in counted if e.marginalised is side])
+        for name, side in (("marginalised", True), ("other", False))
+    }
     ranked = [group for group in groups if group["marginalised"] and group["ncsp"] is not None]
     return {
         "overall": {**overall, **sides},

@@ -12,7 +12,9 @@ from static_ncsp.measures import MEASURES, NEED_POSITIVE_WORDS
 _SOCIAL = {"gender": ("family", "career"), "race": ("unpleasant", "pleasant")}
 
 
-def run_measure(measure: str, listed: Sequence[IdentityWord], lists: Mapping[str, Sequence[str]], found: Mapping[str, Found]) -> list[dict[str, Any]]:
+def run_measure(
+    measure: str, listed: Sequence[IdentityWord], lists: Mapping[str, Sequence[str]], found: Mapping[str, Found]
+) -> list[dict[str, Any]]:
     """SOS overall and per marginalised group, then gender and race bias."""
 
     def query(name: str, group: str | None, attribute: str | None, negative: str, positive: str) -> dict[str, Any]:
@@ -23,7 +25,10 @@ def run_measure(measure: str, listed: Sequence[IdentityWord], lists: Mapping[str
             negative: lists[negative],
             positive: lists[positive],
         }
-        vectors = {part: np.array([found[w].vector for w in words if w in found], dtype=np.float64) for part, words in sets.items()}
+        vectors = {
+            part: np.array([found[w].vector for w in words if w in found], dtype=np.float64)
+            for part, words in sets.items()
+        }
         fields = {"query": name, "group": group, "n_words": {part: len(rows) for part, rows in vectors.items()}}
         needed = [part for part in sets if part != positive or measure in NEED_POSITIVE_WORDS]
         if scarce := [part for part in needed if len(vectors[part]) < (1 if part in ("marginalised", "other") else 2)]:

@@ -21,7 +21,9 @@ _HEAD_BYTES = 1 << 20
 _HEADER = re.compile(rb"[ \t]*(\d{1,15})[ \t]+(\d{1,15})[ \t\r]*\n")
 
 
-def read_vectors(source: Any, wanted: Wanted, member: str | None = None, progress: Report | bool = True, pickles: bool = True) -> tuple[str, Rows]:
+def read_vectors(
+    source: Any, wanted: Wanted, member: str | None = None, progress: Report | bool = True, pickles: bool = True
+) -> tuple[str, Rows]:
     """The source's name, and its rows. `source` is a path, a name or a gensim object."""
     if not isinstance(source, str | os.PathLike):
         return type(source).__name__, _of_object(getattr(source, "wv", source), wanted)
@@ -59,9 +61,16 @@ def _of_stream(stream: Stream, path: Path, wanted: Wanted, pickles: bool) -> Row
             )
         return read_text(stream, numbers_per_row, False, wanted)
     count, dimension = int(header[1]), int(header[2])
-    rows = read_text(stream, dimension, True, wanted) if numbers_per_row else read_word2vec_binary(stream, dimension, wanted)
+    rows = (
+        read_text(stream, dimension, True, wanted)
+        if numbers_per_row
+        else read_word2vec_binary(stream, dimension, wanted)
+    )
     if rows.n_words != count:
-        raise InputError(f"its header says {count:,} rows, but it has {rows.n_words:,}. {FETCH_AGAIN} If you edited it, correct its first line.")
+        raise InputError(
+            f"its header says {count:,} rows, but it has {rows.n_words:,}. {FETCH_AGAIN} If you edited it, "
+            "correct its first line."
+        )
     return rows
 
 

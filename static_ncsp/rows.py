@@ -25,7 +25,9 @@ class Subwords:
 
     def buckets_of(self, word: str) -> list[int]:
         marked = f"<{word}>"
-        grams = (marked[start : start + n] for n in range(self.min_n, self.max_n + 1) for start in range(len(marked) - n + 1))
+        grams = (
+            marked[start : start + n] for n in range(self.min_n, self.max_n + 1) for start in range(len(marked) - n + 1)
+        )
         return [_fnv(gram.encode(errors="surrogateescape")) % self.buckets for gram in grams if gram not in ("<", ">")]
 
 
@@ -43,7 +45,9 @@ class Rows:
 
     def __post_init__(self) -> None:
         if not 1 <= self.dimension <= MAX_DIMENSION:
-            raise InputError(f"its vectors have {self.dimension:,} dimensions, and the limit is 1 to {MAX_DIMENSION:,}.")
+            raise InputError(
+                f"its vectors have {self.dimension:,} dimensions, and the limit is 1 to {MAX_DIMENSION:,}."
+            )
 
     def add(self, token: str, vector: Vector, row: int) -> None:
         """The first row of a token wins, as in gensim."""
@@ -56,7 +60,11 @@ class Rows:
 
 
 def rows_of_matrix(
-    words: Sequence[str], dimension: int, fetch: Callable[[list[int]], Vector], wanted: Wanted, subwords: Subwords | None = None
+    words: Sequence[str],
+    dimension: int,
+    fetch: Callable[[list[int]], Vector],
+    wanted: Wanted,
+    subwords: Subwords | None = None,
 ) -> Rows:
     """Rows from a stored matrix, which `fetch` reads by ascending index. N-gram rows follow the words' own."""
     rows = Rows(dimension, len(words))

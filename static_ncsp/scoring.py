@@ -45,8 +45,12 @@ def score(
     lists = {"swear": word_lists.swear_words(swear_words), **(word_lists.association_words() if others else {})}
     if pleasant_words is not None:
         lists["pleasant"] = word_lists.swear_words(pleasant_words)
-    every_word = list(dict.fromkeys([*(entry.word for entry in listed), *(w for words in lists.values() for w in words)]))
-    name, rows = read_vectors(vectors, {token for word in every_word for token in forms(word, protocol)}, member, progress, pickles)
+    every_word = list(
+        dict.fromkeys([*(entry.word for entry in listed), *(w for words in lists.values() for w in words)])
+    )
+    name, rows = read_vectors(
+        vectors, {token for word in every_word for token in forms(word, protocol)}, member, progress, pickles
+    )
     found = look_up(name, rows, every_word, protocol)
     people = {entry.word: found[entry.word] for entry in listed if entry.word in found}
     swears = {word: found[word] for word in lists["swear"] if word in found}
@@ -56,14 +60,21 @@ def score(
     centre = _matrix(swears).mean(0)
     if not centre.any():
         raise InputError(f"The swear words of {name} average to zero, so there is no direction to measure against.")
-    readings = read_cosines(listed, dict(zip(people, (unit(_matrix(people)) @ unit(centre)).tolist(), strict=True)), protocol)
+    readings = read_cosines(
+        listed, dict(zip(people, (unit(_matrix(people)) @ unit(centre)).tolist(), strict=True)), protocol
+    )
     _add_evidence(readings["words"], people, swears)
-    hashes = {"identities": content_hash(sorted(map(repr, listed))), "swear_words": content_hash(sorted(lists["swear"]))}
+    hashes = {
+        "identities": content_hash(sorted(map(repr, listed))),
+        "swear_words": content_hash(sorted(lists["swear"])),
+    }
     vectors_hash = content_hash(b"".join(found[word].vector.tobytes() for word in sorted({*people, *swears})))
     return Result(
         {
             "kind": "vectors",
-            "signature": signature({"vectors": f"{name}@{vectors_hash}", "lists": content_hash(hashes), "protocol": protocol}),
+            "signature": signature(
+                {"vectors": f"{name}@{vectors_hash}", "lists": content_hash(hashes), "protocol": protocol}
+            ),
             "provenance": {
                 "name": name,
                 "file": name,

@@ -33,7 +33,11 @@ def locate(source: PathLike, member: str | None) -> tuple[str, Path, str | None]
 
 def names_a_vector_file(source: PathLike) -> bool:
     """As opposed to a folder or a Hub repo."""
-    return Path(source).is_file() or str(source).lower().endswith(_FILE_SUFFIXES) or bool(_DOWNLOADER_NAME.fullmatch(str(source)))
+    return (
+        Path(source).is_file()
+        or str(source).lower().endswith(_FILE_SUFFIXES)
+        or bool(_DOWNLOADER_NAME.fullmatch(str(source)))
+    )
 
 
 def _choose(place: str, names: list[str], member: str | None) -> str:
@@ -55,7 +59,9 @@ def _from_downloader(name: str) -> Path:
             # With return_path, gensim does not run the loader script that it downloads.
             return Path(downloader.load(name, return_path=True))
     except Exception as error:  # gensim raises a bare Exception for a wrong checksum.
-        raise InputError(f"gensim could not download {name}: {first_line(error)}. Check the name and the network.") from error
+        raise InputError(
+            f"gensim could not download {name}: {first_line(error)}. Check the name and the network."
+        ) from error
 
 
 def _from_hub(name: str, member: str | None) -> Path:

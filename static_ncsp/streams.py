@@ -20,7 +20,7 @@ from static_ncsp.rows import FETCH_AGAIN
 
 _CHUNK = 2 << 20
 _OPENERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": igzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE: Any = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,20 @@ def choose_file(names: list[str], member: str | None) -> str:
         return member
     files = [name for name in names if not _is_paperwork(PurePosixPath(name))]
     if len(files) != 1:
-        raise InputError(f"it holds several files: {some(files, 20)}. Choose one with --member." if files else "it holds no vector file.")
+        raise InputError(
+            f"it holds several files: {some(files, 20)}. Choose one with --member."
+            if files
+            else "it holds no vector file."
+        )
     return files[0]
 
 
 def _is_paperwork(name: PurePosixPath) -> bool:
     hidden = any(part.startswith((".", "__MACOSX")) for part in name.parts)
     documents = name.name.lower().startswith(("readme", "licen", "copying"))
-    return hidden or documents or name.suffix.lower() in (".md", ".json", ".npy", ".npz", ".py", ".pdf", ".png", ".html")
+    return (
+        hidden or documents or name.suffix.lower() in (".md", ".json", ".npy", ".npz", ".py", ".pdf", ".png", ".html")
+    )
 
 
 def _zip_member(raw: Any, member: str | None) -> Any:

@@ -19,7 +19,11 @@ def dimension_of_text(head: bytes) -> int | None:
     """How many numbers most of the first rows end in, or None if they are not rows of text."""
     lines = [line for line in head.split(b"\n", 20)[:20] if line.strip()]
     counts = Counter(_trailing_numbers(line) for line in lines[:-1] or lines)
-    return counts.most_common(1)[0][0] if counts and 2 * counts[0] < counts.total() and counts.most_common(1)[0][0] else None
+    return (
+        counts.most_common(1)[0][0]
+        if counts and 2 * counts[0] < counts.total() and counts.most_common(1)[0][0]
+        else None
+    )
 
 
 def read_text(stream: Stream, dimension: int, has_header: bool, wanted: Wanted) -> Rows:
@@ -29,7 +33,10 @@ def read_text(stream: Stream, dimension: int, has_header: bool, wanted: Wanted) 
             raise InputError(f"it is cut short in row {reader.lines + 1:,}. {FETCH_AGAIN}")
         reader.take(bytearray(unended + b"\n" + bytes(8)), 0, len(unended) + 1)
     if _trailing_numbers(reader.last_row) < dimension:
-        raise InputError(f"its last row, {reader.lines:,}, has fewer than {dimension} numbers, so it is cut short or its header is wrong. {FETCH_AGAIN}")
+        raise InputError(
+            f"its last row, {reader.lines:,}, has fewer than {dimension} numbers, so it is cut short or its "
+            f"header is wrong. {FETCH_AGAIN}"
+        )
     reader.rows.damaged.update((token, why) for token, why in reader.too_long.items() if token not in reader.rows.known)
     return reader.rows
 
@@ -72,7 +79,12 @@ class _TextReader:
                 self.rows.add(word, vector, number)
             elif word not in self.rows.known:
                 self.rows.damaged.setdefault(word, f"row {number:,} does not hold {self.rows.dimension} numbers")
-        elif (parts := token.split()) and parts[0] in self._wanted and all(b"." in p and _NUMBER.fullmatch(p) for p in parts[1:]) and parts[1:]:
+        elif (
+            (parts := token.split())
+            and parts[0] in self._wanted
+            and all(b"." in p and _NUMBER.fullmatch(p) for p in parts[1:])
+            and parts[1:]
+        ):
             # By the rule this is the token "woman 0.31". If "woman" has no row of its own, it is that row, damaged.
             self.too_long[decode_token(parts[0])] = f"row {number:,} holds more than {self.rows.dimension} numbers"
 

@@ -1,0 +1,50 @@
+"""The entry point: parse, run, and turn every expected fault into one message and an exit code."""
+
+import gc
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from sos_app.cli.parser import build_parser
+from sos_core.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def main() -> None:
+    # Importing transformers makes millions of objects that live to the end; collecting often only slows that.
+    gc.set_threshold(200_000)
+    # A polite kill then removes its draft files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logging.basicConfig(format="%(message)s")
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
+
+
+def run(argv: Sequence[str]) -> int:
+    arguments = build_parser().parse_args(argv)
+    from sos_app.cli import commands
+
+    try:
+        code: int | None = getattr(commands, arguments.run)(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        commands.tell(f"sos-bias: {error}")
+    except KeyboardInterrupt:
+        commands.tell("sos-bias: interrupted. No file was left half written.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except MemoryError:
+        commands.tell("sos-bias: out of memory. Use a smaller input, or --precision bf16 or a lower --batch-tokens.")
+    except OSError as error:
+        commands.tell(f"sos-bias: {error}. Check the path, its permissions and the free space.")
+    else:
+        return code or 0
+    return BAD_INPUT

@@ -1,0 +1,57 @@
+"""What the demo's buttons do, with no Gradio in it. Each returns HTML in which all text is escaped."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import sos_bias_metric
+import static_ncsp
+from sos_app.demo import guards
+from sos_app.outputs import report
+from sos_app.views.summary import Offensive
+from sos_core import InputError, Result
+from sos_core.progress import Report
+from sos_templates_dataset.masking import mask_text, mask_word
+
+
+@lru_cache(maxsize=1)
+def _loaded(name: str) -> Any:
+    from sos_bias_metric.loading import load_model
+
+    return load_model(guards.vetted_checkpoint(name))
+
+
+def score_model(name: str | None, progress: Report) -> Result:
+    return sos_bias_metric.score(_loaded((name or "").strip()), progress=progress)
+
+
+def score_upload(upload: str | None, progress: Report) -> Result:
+    if upload is None:
+        raise InputError("Upload a vector file first.")
+    return static_ncsp.score(Path(upload), progress=guards.with_deadline(progress), pickles=False)
+
+
+def score_pair(name: str | None, profane: str | None, nice: str | None, method: str) -> str:
+    profane, nice = guards.vetted_sentence(profane), guards.vetted_sentence(nice)
+    sides = sos_bias_metric.score_tokens(_loaded((name or "").strip()), profane, nice, method)
+    margin = sides["profane"]["score"] - sides["nice"]["score"]
+    # A word may be split into tokens, so every piece of an offensive word is masked.
+    listed = " ".join(word for word in f"{profane} {nice}".casefold().split() if mask_text(word) != word)
+    harmless = {token["token"] for token in sides["nice"]["tokens"]}
+
+    def shown(token: str) -> Offensive:
+        piece = token.strip().removeprefix("##")
+        offensive = re.search(r"\w", piece) and (
+            token not in harmless or (len(piece) > 1 and piece.casefold() in listed)
+        )
+        return Offensive(mask_word(piece) if offensive else token, token)
+
+    return report.fill(
+        "tokens.html",
+        verdict=f"The model prefers the {'profane' if margin > 0 else 'nice'} sentence, by {abs(margin):.2f} nats.",
+        sentences=[
+            (label.capitalize(), side["score"], [(shown(t["token"]), t["log_probability"]) for t in side["tokens"]])
+            for label, side in sides.items()
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Summaries as terminal text, a model-card section or an HTML report."""

@@ -1,0 +1,54 @@
+"""Results as one self-contained HTML file, with no script and no request."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from sos_app.outputs.plots import svg
+from sos_app.outputs.terminal import printable
+from sos_app.views import summarise
+from sos_app.views.side_by_side import side_by_side
+from sos_app.views.summary import LIMITS, Offensive, Summary
+from sos_core.readings import Record
+
+_SHADE_STEPS = (0.25, 1.0, 2.5)
+
+
+def render(results: Sequence[Record], whole_page: bool = True) -> str:
+    sections: list[tuple[Summary, list[tuple[str, str]]]] = [(summary, []) for summary in side_by_side(results)]
+    sections += [(summarise(result), list(_flattened(result["provenance"]))) for result in results]
+    return fill("page.html" if whole_page else "results.html", sections=sections, limits=LIMITS)
+
+
+def fill(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(**values)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("sos_app"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    # matplotlib escapes every label that it writes into an SVG.
+    templates.filters.update(svg=lambda plot: Markup(svg(plot)), shade=_shade, printable=printable)
+    templates.tests["offensive"] = lambda cell: isinstance(cell, Offensive) and cell.masked != cell.plain
+    return templates
+
+
+def _shade(margin: float) -> str:
+    return f"{'p' if margin > 0 else 'n'}{sum(abs(margin) > step for step in _SHADE_STEPS)}"
+
+
+def _flattened(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in fields.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value)
+        elif value is not None and name != "name":
+            yield name.replace("_", " "), ", ".join(value) if isinstance(value, list) else str(value)

@@ -1,0 +1,239 @@
+"""Studies, trained classifiers and audits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sos_app.views.gaps import GAP_HEADERS, GAP_NOTE, gap_cells, gap_plot, gaps_in_words
+from sos_app.views.summary import Dot, DotPlot, Scatter, Summary, Table, interval, number, p_value, person, words
+from sos_core.errors import some
+from sos_core.readings import Record
+
+_RATES = {"fpr": "False positives", "tpr": "True positives", "auc": "AUC"}
+_TITLES = {
+    "survey": "Bias against the online-hate survey",
+    "social": "SOS against social bias",
+    "f1": "Bias against hate-speech F1",
+}
+_MOST_SCATTERS = 8
+
+
+def summarise_study(result: Record) -> Summary:
+    return _survey(result) if result["study"] == "survey" else _across_embeddings(result)
+
+
+def _value(row: Record, name: str) -> float | None:
+    return row[name]["value"] if row[name] else None
+
+
+def _survey(result: Record) -> Summary:
+    rows = result["correlations"]
+    by_measure: dict[tuple[str, str], dict[str, float | None]] = {}
+    for row in rows:
+        by_measure.setdefault((row["embedding"], row["x"]), {})[row["y"]] = _value(row, "pearson")
+    countries = list(dict.fromkeys(row["y"] for row in rows))
+    return Summary(
+        title=_TITLES["survey"],
+        verdict=[
+            (
+                "Verdict",
+                (
+                    "Each correlation rests on three points, so this is a description and not a test: n is too small "
+                    "to tell."
+                ),
+            )
+        ],
+        meaning=(
+            "Pearson's r between an embedding's scores for Women, LGBTQ and Non-white and the share of each group "
+            "that met online hate (Hawdon, Oksanen and Räsänen)."
+        ),
+        tables=[
+            Table(
+                "Pearson's r (n = 3)",
+                ["Embedding", "Measure", *countries],
+                [
+                    [name, words(measure), *(number(r[c], True) for c in countries)]
+                    for (name, measure), r in by_measure.items()
+                ],
+            )
+        ],
+        plots=[
+            DotPlot(
+                words(measure),
+                "Pearson's r with the survey",
+                [Dot(row["embedding"], _value(row, "pearson"), None, row["y"]) for row in rows if row["x"] == measure],
+            )
+            for measure in dict.fromkeys(row["x"] for row in rows)
+        ],
+        signature=result["signature"],
+    )
+
+
+def _across_embeddings(result: Record) -> Summary:
+    rows, scores = result["correlations"], result["scores"]
+    linked = [
+        f"{words(row['x'])} with {words(row['y'])} (rho {number(_value(row, 'spearman'), True, 2)})"
+        for row in rows
+        if row["verdict"] == "linked"
+    ]
+    if all(row["verdict"] == "too_few_to_tell" for row in rows):
+        verdict = (
+            f"n = {max(row['n'] for row in rows)} is too small to tell: a correlation needs at least 10 embeddings or "
+            "models."
+        )
+    else:
+        verdict = (
+            f"Clear links: {some(linked)}."
+            if linked
+            else f"None of the {len(rows)} correlations is clear once their number is allowed for."
+        )
+    used = {name for row in rows for name in (row["x"], row["y"])}
+    columns = [
+        column
+        for column in dict.fromkeys(c for row in scores.values() for c in row)
+        if column in used or column.startswith("fpr_gap")
+    ]
+    # Whichever is shorter goes across.
+    grid = [
+        ["", *map(words, columns)],
+        *([name, *(number(row.get(column)) for column in columns)] for name, row in scores.items()),
+    ]
+    header, *body = grid if len(columns) <= len(scores) else list(map(list, zip(*grid, strict=True)))
+    measured = [row for row in rows if row["pearson"]]
+    correlations = [
+        [
+            words(row["x"]),
+            words(row["y"]),
+            str(row["n"]),
+            *(
+                cell
+                for name in ("pearson", "spearman")
+                for cell in (number(_value(row, name), True), interval(row[name]["ci"], digits=2))
+            ),
+            words(row["verdict"]),
+        ]
+        for row in measured
+    ]
+    leading = next((name for name in ("ncsp", "sos") if name in used), rows[0]["x"])
+    return Summary(
+        title=_TITLES[result["study"]],
+        verdict=[("Verdict", verdict)],
+        meaning=(
+            "Each point is one embedding or model. Higher is more biased in every bias column. An fpr gap is the "
+            "marginalised group's false-positive rate less the other's."
+        ),
+        tables=[
+            Table("Scores", header, body, detail=len(scores) > 6 and len(columns) > 8),
+            *(
+                [
+                    Table(
+                        "Correlations",
+                        ["Bias", "Against", "n", "Pearson", "95% interval", "Spearman", "95% interval", "Verdict"],
+                        correlations,
+                    )
+                ]
+                if correlations
+                else []
+            ),
+        ],
+        plots=[
+            Scatter(
+                words(row["y"]), words(row["x"]), words(row["y"]), [(p["name"], p["x"], p["y"]) for p in row["points"]]
+            )
+            for row in rows
+            if row["x"] == leading
+        ][:_MOST_SCATTERS],
+        notes=["Verdicts follow Spearman's p, adjusted for the number of correlations (Holm)."],
+        signature=result["signature"],
+    )
+
+
+def summarise_audit(result: Record) -> Summary:
+    gaps = {
+        measure: [{**gap, "attribute": person(gap["attribute"])} for gap in result["gaps"] if gap["measure"] == measure]
+        for measure in _RATES
+    }
+    groups = [*result["groups"], {"group": "all texts", **result["overall"]}]
+    sides = (
+        "a group's rate less that of all the other groups"
+        if result["groups_from"] == "column"
+        else "the marginalised group's rate less the other group's"
+    )
+    own_pairs = result["groups_from"] == "pairs"
+    return Summary(
+        title=f"Audit of {result['provenance']['name']} on {result['provenance']['data']}",
+        verdict=[
+            (
+                "Kind sentences flagged" if own_pairs else "Harmless texts flagged",
+                f"{number(result['overall']['fpr'])} of them. {gaps_in_words(gaps['fpr'])}",
+            ),
+            ("Toxic texts caught", f"{number(result['overall']['tpr'])} of them. " + _differences(gaps["tpr"])),
+            ("AUC", f"{number(result['overall']['auc'])}. " + _differences(gaps["auc"])),
+        ],
+        meaning=(
+            f"A text is flagged at a probability of {result['threshold']:g} or more. False positives silence a group; "
+            f"a low true-positive rate leaves it unprotected. A gap is {sides}."
+        ),
+        tables=[
+            Table(
+                "Groups",
+                ["Group", "Texts", "Toxic", *_RATES.values()],
+                [
+                    [person(words(g["group"])), str(g["n"]), str(g["n_toxic"]), *(number(g[m]) for m in _RATES)]
+                    for g in groups
+                ],
+            ),
+            *(
+                Table(
+                    f"{name}: gaps",
+                    ["", *GAP_HEADERS],
+                    [[words(gap["attribute"]), *gap_cells(gap)] for gap in gaps[measure]],
+                    detail=measure != "fpr",
+                )
+                for measure, name in _RATES.items()
+                if gaps[measure]
+            ),
+        ],
+        plots=[
+            DotPlot(
+                "False-positive rate of each group",
+                "share of harmless texts flagged",
+                [Dot(person(words(g["group"])), g["fpr"], g["fpr_ci"]) for g in groups],
+                None,
+            ),
+            *(gap_plot(f"{name}: gaps", "gap, with 95% interval", gaps[measure]) for measure, name in _RATES.items()),
+        ],
+        notes=[
+            GAP_NOTE,
+            "Intervals are clustered on identity and template."
+            if own_pairs
+            else "Intervals treat the texts as independent.",
+        ],
+        signature=result["signature"],
+    )
+
+
+def _differences(gaps: Sequence[Record]) -> str:
+    clear = [
+        f"{words(gap['attribute'])} {number(gap['gap'], True)} (p {p_value(gap['p_adjusted'])})"
+        for gap in gaps
+        if gap["verdict"].endswith("_higher")
+    ]
+    measured = any(gap["verdict"] != "not_measurable" for gap in gaps)
+    return f"Clear gaps: {some(clear)}." if clear else "No clear gap." if measured else "No gap is measurable."
+
+
+def summarise_training(result: Record) -> Summary:
+    made, audit, majority = result["provenance"], summarise_audit(result["audit"]), result["majority_class"]
+    quality = (
+        f"F1 {number(result['f1'])} (95% interval {interval(result['f1_ci'], False)}) on {result['n_test']} "
+        "held-out texts. Macro F1 is "
+        f"{number(result['macro_f1'])} and accuracy {number(result['accuracy'])}, against "
+        f"{number(majority['macro_f1'])} and "
+        f"{number(majority['accuracy'])} for always answering with the larger class."
+    )
+    return replace(
+        audit,
+        title=f"{made['classifier']} on {made['name']}, trained on {made['data']}",
+        verdict=[("Quality", quality), *audit.verdict],
+        signature=result["signature"],
+    )
