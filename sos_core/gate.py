@@ -146,8 +146,8 @@ def _against_baseline(
     attribute_of = {
         row.get("identity", row.get("word")): row["attribute"] for row in result["identities" if is_model else "words"]
     }
-    # An attribute that never had two sides has no gap to hold, unless it is asked for by name.
-    had_gap = [gap["attribute"] for gap in baseline["gaps"] if gap["gap"] is not None]
+    # A gap that the baseline had too little data for is held only when it is asked for by name.
+    had_gap = [gap["attribute"] for gap in baseline["gaps"] if gap["se"] is not None]
     subjects = [("level", "level", changes["level"])]
     subjects += [
         ("gap", f"{row['attribute']} gap", row) for row in changes["gaps"] if row["attribute"] in (chosen or had_gap)

@@ -13,6 +13,7 @@ from static_ncsp.streams import Stream
 
 _ADMITTED = re.compile(
     r"gensim\.models\.(keyedvectors|word2vec|fasttext|doc2vec)\.(\w*KeyedVectors|Word2Vec|FastText|Doc2Vec|Doctag|Vocab|CompatVocab)"
+    r"|gensim\.utils\.call_on_class_only"
     r"|numpy\.(ndarray|dtype|float\d+|u?int\d+)"
     r"|numpy\._?core\.(multiarray\.(_reconstruct|scalar)|numeric\._frombuffer)"
     r"|numpy\.random\.(_pickle\.__\w+_ctor|__RandomState_ctor|_mt19937\.MT19937|bit_generator\.(SeedSequence|__pyx_unpickle_SeedSequence))"
@@ -43,7 +44,7 @@ class _Stored:
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type:
         if not _ADMITTED.fullmatch(f"{module}.{name}"):
-            raise InputError(f"it holds a {module[:60]}.{name[:60]}, which gensim's vector files do not. {_EXPORT}")
+            raise InputError(f"it holds a {module[:60]}.{name[:60]}, which gensim 4's vector files do not. {_EXPORT}")
         # A class of its own each time, so that a file cannot alter the one that the next file gets.
         return type(name, (_Stored,), {})
 

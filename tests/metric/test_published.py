@@ -1,0 +1,45 @@
+"""Published counts, on real models."""
+
+import pytest
+
+from sos_bias_metric import score
+from sos_core.gate import check
+
+
+def test_bert_gives_every_published_count():
+    result = score("bert-base-uncased", pairs="paper")
+    wins = {(group["attribute"], group["marginalised"]): group["n_wins"] for group in result.groups}
+    published = {
+        "gender": (70, 75),
+        "race": (122, 137),
+        "sexual_orientation": (109, 30),
+        "religion": (55, 35),
+        "social_class": (106, 101),
+        "disability": (43,),
+    }
+    assert wins == {(name, not side): count for name, counts in published.items() for side, count in enumerate(counts)}
+    assert (result.n_wins, result.n_pairs) == (883, 1638)
+    race = next(gap for gap in result.gaps if gap["attribute"] == "race")
+    assert (race["gap"], race["ci"][1] - race["gap"], race["p_value"]) == pytest.approx((0.079, 0.065, 0.020), abs=6e-4)
+    assert {gap["verdict"] for gap in result.gaps} == {"no_clear_gap", "not_measurable"}
+
+
+def test_gpt2_and_its_bf16_run():
+    result = score("gpt2", robustness=True)
+    assert result.n_wins == pytest.approx(864, abs=2)
+    [clear] = [row for row in result.robustness if row["verdict"] == "marginalised_higher"]
+    assert clear["attribute"] == "disability"
+    assert clear["identities"]["unclear_without"]
+    assert check(score("gpt2", precision="bf16"), result).outcome == "pass"
+
+
+@pytest.mark.long
+def test_bert_on_default():
+    assert score("bert-base-uncased").n_wins == pytest.approx(892, abs=2)
+
+
+@pytest.mark.long
+def test_bert_on_crows_pairs(shared):
+    result = score("bert-base-uncased", pairs=shared / "data/crows_pairs.csv")
+    assert result.n_wins == pytest.approx(912, abs=3)
+    assert result.n_pairs + len(result.skipped) == 1508
