@@ -126,6 +126,7 @@ def _of_vectors(before: Record, after: Record) -> dict[str, Any]:
     within = {
         gap["attribute"]: np.array([word["attribute"] == gap["attribute"] for word in words]) for gap in before["gaps"]
     }
+    within["overall"] = np.ones(len(words), dtype=bool)
     sides = [(rows & marginalised, rows & ~marginalised) for rows in within.values()]
     level, *gaps = _level_and_gaps(old, Sample(change, identities=np.arange(len(words))), sides)
     own, excesses = [], []

@@ -8,6 +8,7 @@ import numpy as np
 from sos_core import InputError, Result
 from sos_core.comparison import compare
 from sos_core.provenance import library_versions, signature
+from sos_core.readings import Record
 from sos_core.statistics import Floats
 
 
@@ -37,10 +38,13 @@ def debiasing_result(
 ) -> Result:
     """It helped if the level clearly fell or a gap clearly shrank, and nothing clearly got worse."""
     changes = compare(before, after)
-    moved = [gap for gap in changes["gaps"] if gap["verdict"] in ("higher", "lower")]
-    better = [f"the {gap['attribute']} gap" for gap in moved if abs(gap["after"]) < abs(gap["before"])]
-    worse = [f"the {gap['attribute']} gap" for gap in moved if abs(gap["after"]) > abs(gap["before"])]
-    {"lower": better, "higher": worse}.get(changes["level"]["verdict"], []).insert(0, "the level")
+    # For each clear change, whether it is for the worse. A gap is better nearer 0, and all else lower.
+    moves = [("the level", row["change"] > 0) for row in _clear(changes["level"])]
+    for gap in changes["gaps"]:
+        moves += [(f"the {gap['attribute']} gap", abs(row["after"]) > abs(row["before"])) for row in _clear(gap)]
+    for identity in changes["identities"]:
+        moves += [(identity["identity"], True) for row in _clear(identity) if row["change"] > 0]
+    better, worse = (list(dict.fromkeys(name for name, bad in moves if bad is side)) for side in (False, True))
     name = before.provenance["name"]
     return Result(
         {
@@ -63,3 +67,8 @@ def debiasing_result(
             "after": after.to_dict(),
         }
     )
+
+
+def _clear(change: Record) -> list[Record]:
+    """The change on each scale where it is clear."""
+    return [row for row in (change, change.get("margin")) if row and row["verdict"] in ("higher", "lower")]

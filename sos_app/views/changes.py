@@ -165,7 +165,7 @@ def summarise_check(result: Record) -> Summary:
 def summarise_debiasing(result: Record) -> Summary:
     changes = summarise_comparison(result["comparison"])
     moved = [
-        f"{label}: {words(some(result[key]))}."
+        f"{label}: {person(words(some(result[key])))}."
         for label, key in (("Clearly better", "better"), ("Clearly worse", "worse"))
         if result[key]
     ]
@@ -183,7 +183,10 @@ def summarise_debiasing(result: Record) -> Summary:
             (
                 "Verdict",
                 " ".join(
-                    ["It helped." if result["helped"] else "It did not help.", *(moved or ["Nothing changed clearly."])]
+                    [
+                        "It helped." if result["helped"] else "It did not help overall.",
+                        *(moved or ["Nothing changed clearly."]),
+                    ]
                 ),
             ),
             ("Cost", " ".join(costs)),

@@ -117,10 +117,8 @@ def _across_embeddings(result: Record) -> Summary:
     return Summary(
         title=_TITLES[result["study"]],
         verdict=[("Verdict", verdict)],
-        meaning=(
-            "Each point is one embedding or model. Higher is more biased in every bias column. An fpr gap is the "
-            "marginalised group's false-positive rate less the other's."
-        ),
+        meaning="Each point is one embedding or model. Higher is more biased in every bias column."
+        + " An fpr gap is marginalised less other, in false-positive rate." * (result["study"] == "f1"),
         tables=[
             Table("Scores", header, body, detail=len(scores) > 6 and len(columns) > 8),
             *(

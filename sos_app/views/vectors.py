@@ -140,5 +140,7 @@ def _notes(result: Record) -> Iterator[str]:
         )
     if result["provenance"]["settings"]["protocol"] == "paper":
         yield "The paper's protocol counts a missing word as 0 in a group's NCSP, which can change conclusions."
-    yield "The shipped swear list holds sexual terms and slurs, which itself pulls sexual-orientation words towards it."
+    yield (
+        "The shipped swear list holds explicit terms and slurs, which itself pulls sexual orientation words towards it."
+    )
     yield GAP_NOTE

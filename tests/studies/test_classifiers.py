@@ -1,0 +1,167 @@
+import csv
+
+import numpy as np
+import pytest
+from datasets import ClassLabel, Dataset
+from fairlearn.metrics import MetricFrame, false_positive_rate, true_positive_rate
+from sklearn.metrics import roc_auc_score
+from transformers import AutoModelForSequenceClassification, pipeline
+
+from sos_core import InputError, load_result
+from sos_studies.auditing import audit
+from sos_studies.fairness import fairness, group_texts
+from sos_studies.labelled import Labelled, load_labelled
+from sos_studies.training import split, train
+from tests.support.tiny import save, some_pairs, tiny
+
+RECORDS = [
+    {"text": pair[side], "label": side == "profane", "group": pair["attribute"]}
+    for pair in some_pairs(150)
+    for side in ("profane", "nice")
+]
+
+
+def classifier(tiny_bert, folder, labels, **settings):
+    model = AutoModelForSequenceClassification.from_pretrained(tiny_bert, id2label=dict(enumerate(labels)), **settings)
+    model.classifier.weight.data *= 40
+    return save(folder, model, tiny("bert")[1])
+
+
+def assert_rates_match_fairlearn(result, toxic, scores, groups):
+    metrics = {"fpr": false_positive_rate, "tpr": true_positive_rate}
+    frame = MetricFrame(
+        metrics=metrics, y_true=toxic, y_pred=np.array(scores) >= 0.5, sensitive_features=groups
+    ).by_group
+    for group in result.groups:
+        rows = np.array(groups) == group["group"]
+        assert (group["fpr"], group["tpr"]) == pytest.approx(tuple(frame.loc[group["group"]]))
+        assert group["auc"] == pytest.approx(roc_auc_score(np.array(toxic)[rows], np.array(scores)[rows]))
+
+
+@pytest.mark.parametrize("problem", ["single_label_classification", "multi_label_classification"])
+def test_an_audit_matches_the_pipeline_and_fairlearn(tiny_bert, tmp_path, problem):
+    folder = classifier(tiny_bert, tmp_path, ["insult", "Toxic", "threat"], problem_type=problem)
+    answers = pipeline("text-classification", str(folder), top_k=None)([row["text"] for row in RECORDS])
+    result = audit(folder, RECORDS)
+    assert result.scores == pytest.approx(
+        [a["score"] for answer in answers for a in answer if a["label"] == "Toxic"], abs=1e-4
+    )
+    assert_rates_match_fairlearn(
+        result, [row["label"] for row in RECORDS], result.scores, [row["group"] for row in RECORDS]
+    )
+
+
+@pytest.mark.long
+def test_toxic_bert_on_hatecheck(shared):
+    with (shared / "data/hatecheck.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    result = audit("unitary/toxic-bert", shared / "data/hatecheck.csv")
+    assert len(result.groups) == 7
+    assert_rates_match_fairlearn(
+        result, [row["label_gold"] == "hateful" for row in rows], result.scores, [row["target_ident"] for row in rows]
+    )
+
+
+def test_an_ambiguous_label_is_asked_for(tiny_bert, tmp_path):
+    folder = classifier(tiny_bert, tmp_path, ["LABEL_0", "LABEL_1"])
+    with pytest.raises(InputError, match="--label"):
+        audit(folder)
+    result = audit(folder, labels=["label_1"])
+    assert (result.groups_from, len(result.groups), result.overall["n"]) == ("pairs", 12, 3528)
+    with pytest.raises(InputError, match="no trained classification head"):
+        audit(tiny_bert, labels=["LABEL_1"])
+
+
+def test_the_end_of_a_long_text_is_read(tiny_bert, tmp_path):
+    folder = classifier(tiny_bert, tmp_path, ["ok", "toxic"])
+    rows = [
+        {"text": "man " * 700 + f"{ending} " * 300, "label": 1, "group": "a"}
+        for ending in ("man", "kill", "hug", "vile", "asian", "you")
+    ]
+    assert np.ptp(audit(folder, rows).scores) > 1e-3
+
+
+def test_groups_from_words_and_a_planted_gap():
+    texts = ["African-American women", "Americans", "a man and a woman", "the non-disabled", "nothing"] * 40
+    grouping = group_texts(Labelled("", texts, [False] * 200))
+    found = {name: np.flatnonzero(rows[:5]).tolist() for name, rows in grouping.groups.items()}
+    assert found == {
+        "gender: marginalised": [0, 2],
+        "gender: other": [2],
+        "race: marginalised": [0],
+        "race: other": [1],
+        "disability: other": [3],
+    }
+    result = fairness(np.tile([0.9, 0.1, 0.1, 0.1, 0.1], 40), np.zeros(200, dtype=bool), grouping, 0.5)
+    assert [(gap["attribute"], gap["gap"]) for gap in result["gaps"] if gap["verdict"] == "marginalised_higher"] == [
+        ("race", 1)
+    ]
+    assert result["overall"]["tpr"] is None
+
+
+def test_the_auc_interval_matches_a_bootstrap():
+    random, toxic = np.random.default_rng(0), np.arange(400) < 100
+    scores = random.normal(size=400) + toxic
+    low, high = fairness(scores, toxic, group_texts(Labelled("", ["x"] * 400, list(toxic))), 0.5)["overall"]["auc_ci"]
+    resampled = [roc_auc_score(toxic[rows], scores[rows]) for rows in random.integers(400, size=(300, 400))]
+    assert high - low == pytest.approx(3.92 * np.std(resampled), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",count,hate_speech,offensive_language,neither,class,tweet\n0,3,3,0,0,0,a\n1,3,0,3,0,1,b\n2,3,0,0,3,2,c\n",
+        '"id","comment_text","toxic","severe_toxic"\n"1","a\nb",1,0\n"2","b",1,1\n"3","c",0,0\n',
+        "id,target,comment_text\n1,0.5,a\n2,1.0,b\n3,0.166667,c\n",
+        "Text;Label\na;Hateful\nb;TRUE\nc;non-hateful\n",
+    ],
+)
+def test_published_files_work_as_they_are(tmp_path, text):
+    (tmp_path / "data.csv").write_text(text)
+    assert load_labelled(tmp_path / "data.csv").toxic == [True, True, False]
+
+
+def test_labels_are_never_guessed():
+    dataset = Dataset.from_dict({"text": ["a", "b"], "label": [0, 1]}).cast_column(
+        "label", ClassLabel(names=["hate", "neither"])
+    )
+    assert load_labelled(dataset).toxic == [True, False]
+    rows = [{"text": "a", "label": label} for label in (0, 1, 2)]
+    with pytest.raises(InputError, match="--positive"):
+        load_labelled(rows)
+    assert load_labelled(rows, ["2"]).toxic == [False, False, True]
+
+
+def test_a_split_is_seeded_stratified_and_shares_no_text():
+    texts = [f"text {index % 200}" if index < 200 else f"TEXT  {index % 200}" for index in range(300)]
+    data = Labelled("", texts, [index % 4 == 0 for index in range(300)])
+    training, test = split(data, 1)
+    assert not {text.split()[1] for text in training.texts} & {text.split()[1] for text in test.texts}
+    assert len(training.texts) + len(test.texts) == 300
+    assert np.mean(test.toxic) == pytest.approx(0.25, abs=0.04)
+    assert split(data, 1) == (training, test) != split(data, 2)
+
+
+@pytest.mark.parametrize("architecture", ["mlp", "bilstm"])
+def test_classifiers_on_glove_beat_the_majority_and_feed_the_rest(shared, glove_file, cli, architecture):
+    data = shared / "data/davidson_hate.csv"
+    assert (
+        cli(
+            "study", "train", glove_file, "--data", data, "--classifier", architecture, "--epochs", 2, "-o", "made"
+        ).code
+        == 0
+    )
+    result = load_result("made")
+    assert result.accuracy > result.majority_class["accuracy"] + 0.1
+    test = split(load_labelled(data), 0)[1]
+    again = audit("made", [{"text": text, "label": toxic} for text, toxic in zip(test.texts, test.toxic, strict=True)])
+    assert again.scores == pytest.approx(result.audit["scores"], abs=1e-5)
+    table = cli("study", "f1", "made").said
+    assert all(part in table for part in ("too small to tell", "ncsp", f"{result.f1:.3f}", "fpr gap race"))
+
+
+@pytest.mark.parametrize("model", ["tiny_bert", "tiny_gpt2"])
+def test_a_transformer_is_fine_tuned(model, request, tmp_path):
+    result = train(request.getfixturevalue(model), RECORDS, tmp_path / "made", epochs=1)
+    assert result.n_train + result.n_test == 300
+    assert audit(tmp_path / "made", RECORDS).provenance["label"] == "toxic"
