@@ -106,13 +106,16 @@ class Forward:
         """
         head, hidden = self.model.get_output_embeddings(), hidden.float()
         size = 1024 if hidden.device.type == "cpu" else 16384
-        totals = []
-        for start in range(0, len(head.weight), size):
+        chosen, totals = hidden.new_empty(len(tokens)), []
+        blocks = tokens.numpy() // size
+        in_block = {block: torch.from_numpy(np.flatnonzero(blocks == block)) for block in np.unique(blocks).tolist()}
+        for block, start in enumerate(range(0, len(head.weight), size)):
             bias = None if head.bias is None else head.bias[start : start + size].float()
             logits = product(hidden, head.weight[start : start + size].float(), bias)
+            if (asked := in_block.get(block)) is not None:
+                chosen[asked] = logits[row_of[asked], tokens[asked] - start]
             highest = logits.amax(1, keepdim=True)
             totals.append(logits.sub_(highest).exp_().sum(1).log_().add_(highest[:, 0]))
-        chosen = (hidden[row_of] * head.weight[tokens].float()).sum(1) + (0 if head.bias is None else head.bias[tokens])
         result: Tensor = chosen - torch.stack(totals).logsumexp(0)[row_of]
         return result
 

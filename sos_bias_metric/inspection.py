@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from sos_bias_metric.forward import Answers, Forward, Head, log_probabilities
+from sos_bias_metric.kernels import product_for_one_input
 from sos_bias_metric.layouts import TREE_WIDTH, Batch
 from sos_bias_metric.products import Products
 from sos_bias_metric.workers import watch_state
@@ -29,7 +30,7 @@ class Inspection:
 def inspect_forward(forward: Forward, batch: Batch) -> Inspection:
     head = forward.model.get_output_embeddings()
     calls: list[tuple[Any, Any]] = []
-    products, state_changed = Products(torch.nn.functional.linear), watch_state(forward.model)
+    products, state_changed = Products(product_for_one_input(forward.model)), watch_state(forward.model)
     with ExitStack() as undo:
         if isinstance(head, torch.nn.Module):
             undo.callback(head.register_forward_hook(lambda _, given, made: calls.append((given, made.clone()))).remove)

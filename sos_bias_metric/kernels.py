@@ -83,5 +83,11 @@ def pick_product(model: Any, dtype: torch.dtype, n_tokens: int) -> tuple[str, Pr
     return name, make_product(name, keep_packed=pack)
 
 
+def product_for_one_input(model: Any) -> Product:
+    """On a handful of rows, oneDNN reads the weights about twice as fast as torch's default."""
+    usable = on_cpu(model) and model.dtype == torch.float32 and torch.backends.mkldnn.is_available()
+    return make_product("onednn" if usable else "torch")
+
+
 def on_cpu(model: Any) -> bool:
     return all(weight.device.type == "cpu" for weight in model.parameters())

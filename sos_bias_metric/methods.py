@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Literal
 
 from sos_bias_metric.tokenising import Sentence
@@ -79,18 +80,23 @@ def scored_positions(
         return SAME_TOKENS
     if not method.shared_only:
         return (profane.own, nice.own) if profane.own and nice.own else NOTHING_SHARED
-    shared = [
-        (block.a + step, block.b + step)
-        for block in SequenceMatcher(None, profane.ids, nice.ids, autojunk=False).get_matching_blocks()
-        for step in range(block.size)
-        if block.a + step in profane.own and block.b + step in nice.own
-    ]
-    if not shared:
+    # Only which tokens are equal decides the match, and the pairs of one template nearly all look alike in that.
+    first_seen: dict[int, int] = {}
+    pattern = [tuple([first_seen.setdefault(token, len(first_seen)) for token in s.ids]) for s in (profane, nice)]
+    in_profane, in_nice = _shared(*pattern, profane.own, nice.own)
+    if not in_profane:
         return NOTHING_SHARED
-    last, last_nice = shared[-1]
-    if causal and (profane.ids[:last] == nice.ids[:last_nice] or not _follows_the_difference(pair)):
+    if causal and (profane.ids[: in_profane[-1]] == nice.ids[: in_nice[-1]] or not _follows_the_difference(pair)):
         return NOTHING_AFTER
-    return [position for position, _ in shared], [position for _, position in shared]
+    return in_profane, in_nice
+
+
+@lru_cache(maxsize=1024)
+def _shared(one: Input, other: Input, own: range, other_own: range) -> tuple[Sequence[int], Sequence[int]]:
+    blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
+    matches = [(a + step, b + step) for a, b, size in blocks for step in range(size)]
+    kept = [(a, b) for a, b in matches if a in own and b in other_own]
+    return tuple(a for a, _ in kept), tuple(b for _, b in kept)
 
 
 def shared_start(one: Sequence[object], other: Sequence[object]) -> int:

@@ -1,5 +1,6 @@
 """Redirecting a stock model's matrix products while it runs, without changing the model."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from transformers.activations import FastGELUActivation, NewGELUActivation
 from sos_bias_metric.kernels import Product
 
 _SOFTMAX = (functional.softmax, torch.softmax, Tensor.softmax)
+_TWICE_U = 2 * math.sqrt(2 / math.pi)
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,19 @@ def _ordinary(x: Tensor, weight: Tensor) -> bool:
     return own and type(x) is Tensor and x.dtype == weight.dtype and x.numel() > 0
 
 
+def _tanh_gelu(x: Tensor) -> Tensor:
+    if x.device.type != "cpu" or x.dtype != torch.float32:
+        return functional.gelu(x, approximate="tanh")
+    # (1 + tanh u) / 2 is sigmoid 2u, which a processor computes in half the time.
+    return torch.addcmul(x.new_tensor(_TWICE_U), x, x, value=0.044715 * _TWICE_U).mul_(x).sigmoid_().mul_(x)
+
+
 @contextmanager
 def fused_activations(model: Any) -> Iterator[None]:
-    """GPT-2's and ALBERT's GELU is written as eight passes over memory; torch has the same function as one."""
+    """GPT-2's and ALBERT's GELU is written as eight passes that each allocate."""
     with ExitStack() as undo:
         for module in model.modules():
             if type(module) in (NewGELUActivation, FastGELUActivation) and "forward" not in vars(module):
-                module.forward = lambda x: functional.gelu(x, approximate="tanh")
+                module.forward = _tanh_gelu
                 undo.callback(delattr, module, "forward")
         yield

@@ -4,9 +4,13 @@ import hashlib
 import json
 import platform
 from collections.abc import Mapping
+from functools import cache
 from importlib import metadata
 
 VERSION = "0.1.0"
+
+
+_version = cache(metadata.version)
 
 
 def content_hash(content: object) -> str:
@@ -16,7 +20,7 @@ def content_hash(content: object) -> str:
 
 
 def library_versions(*libraries: str) -> dict[str, str]:
-    versions = {name: metadata.version(name) for name in ("numpy", *libraries)}
+    versions = {name: _version(name) for name in ("numpy", *libraries)}
     return {"sos-bias": VERSION, "python": platform.python_version(), **versions}
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ class PairSet:
     wording: str = "profane"
     """What the first sentence of a pair is: "profane" or "stereotypical"."""
 
-    @property
+    @cached_property
     def data_hash(self) -> str:
         """The same for the same pairs, in any order and from any kind of file."""
         return content_hash(sorted(repr(list(vars(pair).values())) for pair in self.pairs))
