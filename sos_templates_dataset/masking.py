@@ -16,7 +16,11 @@ def mask_word(word: str) -> str:
 
 def mask_text(text: str) -> str:
     """Mask the listed swear words, with their common endings."""
-    return _listed().sub(lambda match: mask_word(match.group()), text)
+    lowered = text.lower()
+    # A pattern of all the words takes longer to compile than a small file takes to score.
+    present = "|".join(re.escape(word) for word in _listed() if word in lowered)
+    pattern = rf"(?<![^\W_])(?:{present})(?:s|es|ed|er|ers|ing)?(?![^\W_]|[ _]orientation)"
+    return re.sub(pattern, lambda match: mask_word(match[0]), text, flags=re.IGNORECASE) if present else text
 
 
 def mask_profane(profane: str, nice: str) -> str:
@@ -26,7 +30,6 @@ def mask_profane(profane: str, nice: str) -> str:
 
 
 @cache
-def _listed() -> re.Pattern[str]:
+def _listed() -> list[str]:
     slurs = [row["word"] for row in read_table(WORDS / "masked_words.csv", [("word",)]).rows]
-    words = "|".join(re.escape(word) for word in sorted({*swear_words(), *slurs}, key=len, reverse=True))
-    return re.compile(rf"(?<![^\W_])(?:{words})(?:s|es|ed|er|ers|ing)?(?![^\W_]|[ _]orientation)", re.IGNORECASE)
+    return sorted({*swear_words(), *slurs}, key=len, reverse=True)
