@@ -45,7 +45,7 @@ def make(path, count, dimension):
 
 
 def main(folder):
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     for name, shape in FILES.items():
         if not (folder / name).exists():
             make(folder / name, *shape)

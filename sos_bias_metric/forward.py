@@ -39,7 +39,9 @@ class Forward:
     def __init__(self, model: Any, plan: Plan) -> None:
         self.model, self._plan = model, plan
         self._options = {"use_cache": False} if plan.mask_token is None else {}
-        self._device, self._dtype = model.device, model.dtype
+        # An offloaded model has no device of its own, and moves its inputs itself.
+        self.device = torch.device("cpu") if model.device.type == "meta" else model.device
+        self._dtype = model.dtype
         self._this_thread = threading.local()
 
     @contextmanager
@@ -53,7 +55,7 @@ class Forward:
 
     def logits(self, batch: Batch, products: Products) -> Tensor:
         with torch.inference_mode(), products:
-            logits: Tensor = self.model(**batch.arguments(self._device, self._dtype), **self._options)[0]
+            logits: Tensor = self.model(**batch.arguments(self.device, self._dtype), **self._options)[0]
         return logits
 
     def __call__(self, batch: Batch, shortcuts: Shortcuts) -> Answers:
@@ -87,7 +89,7 @@ class Forward:
         _, keep, spread = np.unique((ids * ids.shape[1] + np.arange(ids.shape[1])).ravel(), True, True)
         scored = torch.zeros(ids.size, dtype=torch.int64).index_put_((rows,), torch.arange(len(rows)))
         ends = {0: (torch.tensor(keep), torch.tensor(spread)), attentions: (rows, scored)}
-        return {at: RowSubset(*(index.to(self._device) for index in indexes)) for at, indexes in ends.items()}
+        return {at: RowSubset(*(index.to(self.device) for index in indexes)) for at, indexes in ends.items()}
 
     def _before_head(self, _: object, inputs: tuple[Tensor, ...]) -> tuple[Tensor] | None:
         head, rows = getattr(self._this_thread, "wanted", ("whole", None))

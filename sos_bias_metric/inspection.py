@@ -53,9 +53,11 @@ def inspect_forward(forward: Forward, batch: Batch) -> Inspection:
 
 
 def tree_width(model: Any) -> int:
-    """How wide a packed row may be, or 0 if the model cannot be told each token's position."""
+    """How wide a packed row may be, or 0 if the model cannot be given positions and a mask of our own."""
     config = model.config.get_text_config()
     if "position_ids" not in inspect.signature(model.forward).parameters or getattr(config, "alibi", False):
+        return 0
+    if config._attn_implementation not in ("sdpa", "eager", None):
         return 0
     # Our mask replaces a sliding window's, which is right only while the window covers the whole row.
     sizes = [getattr(config, name, None) for name in (*_WINDOWS, "max_position_embeddings")]

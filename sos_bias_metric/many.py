@@ -9,7 +9,8 @@ from typing import Any
 
 from sos_bias_metric.checkpoints import Checkpoint
 from sos_bias_metric.devices import is_main_process, main_process_says
-from sos_bias_metric.scoring import run_signature, score
+from sos_bias_metric.result_fields import run_signature
+from sos_bias_metric.scoring import score
 from sos_core import InputError, Result, load_result
 from sos_core.files import PathLike, check_writable
 from sos_core.provenance import content_hash

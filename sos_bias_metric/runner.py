@@ -18,7 +18,7 @@ from sos_bias_metric.layouts import Batch, as_prefix_tree, by_length
 from sos_bias_metric.methods import Input, Plan
 from sos_bias_metric.products import fused_activations
 from sos_bias_metric.workers import worker_count, worker_pool
-from sos_core.errors import InputError
+from sos_core.errors import InputError, first_line
 from sos_core.progress import Report
 
 logger = logging.getLogger(__name__)
@@ -60,8 +60,11 @@ class Runner:
         # A near-certain token scores about 0 however wrong the pass is, so the probe also asks for unlikely ones.
         position = max(self._plan.inputs[probe])[0]
         self._plan.number(probe, [(position, token) for token in probe[:4]])
-        with torch.autocast(self._model.device.type, enabled=False):
-            seen = inspect_forward(self._forward, by_length([probe], 1)[0])
+        try:
+            with torch.autocast(self._forward.device.type, enabled=False):
+                seen = inspect_forward(self._forward, by_length([probe], 1)[0])
+        except (RuntimeError, ValueError, TypeError, IndexError) as error:
+            raise InputError(f"The model cannot run on a sentence's tokens alone: {first_line(error)}.") from error
         if not np.isfinite(seen.answers[1]).all():
             return np.full(self._plan.n_requests, np.nan)
         self._side_by_side &= not seen.keeps_state

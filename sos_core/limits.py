@@ -1,7 +1,10 @@
 """Stated limits, set well above real use so that a wrong file is refused before it costs anything."""
 
 MAX_PAIRS = 200_000
-MAX_TABLE_BYTES = 1 << 30
+MAX_PAIR_CHARACTERS = 40_000_000
+"""In all the pairs together, which keeps their result within its own limit."""
+MAX_TABLE_BYTES = 128 << 20
+MAX_LABELLED_BYTES = 1 << 30
 MAX_TABLE_ROWS = 2_000_000
 MAX_CELL_CHARACTERS = 100_000
 MAX_LISTED_WORDS = 10_000

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sos_core.errors import InputError, first_line, some
-from sos_core.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS
+from sos_core.limits import MAX_TABLE_ROWS
 
 logger = logging.getLogger(__name__)
 
@@ -19,13 +19,13 @@ _SEPARATORS = ",\t;|"
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 
-def readings(path: Path) -> list[Lines]:
+def readings(path: Path, max_bytes: int) -> list[Lines]:
     """Every way to see the file as rows: one per sheet, or per separator. The header decides between them."""
     try:
         if not path.is_file():
             raise InputError(f"There is no file {path}. Check the path.")
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"{path.name} is larger than the limit of {MAX_TABLE_BYTES >> 20:,} MB. Take a sample.")
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path.name} is larger than the limit of {max_bytes >> 20:,} MB. Take a sample.")
         if path.suffix.lower() in _WORKBOOKS:
             return _sheets(path)
         text = _decode(path)
@@ -43,7 +43,9 @@ def _decode(path: Path) -> str:
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
     match = from_bytes(path.read_bytes(), cp_isolation=encodings, preemptive_behaviour=False).best()
     if match is None or "\0" in str(match):
-        raise InputError(f"{path.name} is not Unicode or Western European text. Save it as 'CSV UTF-8'.")
+        raise InputError(
+            f"{path.name} holds NUL bytes, or is not Unicode or Western European text. Save it as 'CSV UTF-8'."
+        )
     if match.encoding == "cp1252":
         letters = some(sorted(letter for letter in set(str(match)) if not letter.isascii()), 20)
         logger.warning(f"{path.name} was read as Windows-1252. If it should not hold {letters}, save it as UTF-8.")

@@ -7,14 +7,14 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from sos_core import table_formats
 from sos_core.errors import InputError, some
 from sos_core.files import PathLike, write_atomically
-from sos_core.limits import MAX_CELL_CHARACTERS, MAX_TABLE_ROWS
+from sos_core.limits import MAX_CELL_CHARACTERS, MAX_TABLE_BYTES, MAX_TABLE_ROWS
 from sos_core.table_formats import Lines
 
 TableSource = PathLike | Iterable[Mapping[str, object]]
@@ -22,6 +22,7 @@ Layouts = Sequence[Sequence[str]]
 """The sets of columns that a command accepts. The header is the first row that holds one of them."""
 
 _HEADER_SEARCH_ROWS = 50
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average")
 _FORMULA = re.compile(r"'*[=+\-@]")
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "marginalised", "marginalized"), True),
@@ -83,11 +84,22 @@ def clean_cell(value: object) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def read_table(source: TableSource, layouts: Layouts, *, max_rows: int = MAX_TABLE_ROWS, bare: bool = False) -> Table:
-    """Read CSV, TSV, JSON, JSONL, a workbook or records. With `bare`, a list with no header is the first layout."""
+def read_table(
+    source: TableSource,
+    layouts: Layouts,
+    *,
+    max_rows: int = MAX_TABLE_ROWS,
+    max_bytes: int = MAX_TABLE_BYTES,
+    bare: bool = False,
+    keep: Collection[str] | None = None,
+) -> Table:
+    """Read CSV, TSV, JSON, JSONL, a workbook or records.
+
+    With `bare`, a list with no header is the first layout. `keep` names the columns to hold besides the layout's.
+    """
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        name, readings = path.name, table_formats.readings(path)
+        name, readings = path.name, table_formats.readings(path, max_bytes)
     else:
         name, readings = "the given rows", [table_formats.record_lines("the given rows", enumerate(source, 1))]
     headless: list[Lines] = []
@@ -97,13 +109,15 @@ def read_table(source: TableSource, layouts: Layouts, *, max_rows: int = MAX_TAB
             columns = [column_name(cell) for cell in cells]
             for layout in layouts:
                 if set(layout) <= set(columns):
-                    return _table(name, layout, columns, itertools.chain(top[index + 1 :], lines), max_rows)
+                    return _table(name, layout, columns, itertools.chain(top[index + 1 :], lines), max_rows, keep)
         if top:
             headless.append(itertools.chain(top, lines))
     if not headless:
         raise InputError(f"{name} is empty.")
     if bare:
-        return _table(name, layouts[0], list(layouts[0]), _single_column(name, headless, layouts[0][0]), max_rows)
+        return _table(
+            name, layouts[0], list(layouts[0]), _single_column(name, headless[0], layouts[0][0]), max_rows, keep
+        )
     wanted = ", or ".join(" + ".join(layout) for layout in layouts)
     raise InputError(f"{name} has no header row with the columns {wanted}. Add or rename the header.")
 
@@ -125,37 +139,44 @@ def write_table(path: PathLike, records: Sequence[Mapping[str, object]]) -> None
     write_atomically(path, text.getvalue())
 
 
-def _table(name: str, layout: Sequence[str], columns: list[str], lines: Lines, max_rows: int) -> Table:
+def _table(
+    name: str, layout: Sequence[str], columns: list[str], lines: Lines, max_rows: int, keep: Collection[str] | None
+) -> Table:
     named = [column for column in columns if column]
     if repeated := {column for column in named if named.count(column) > 1}:
         raise InputError(f"{name} has two columns named {some(sorted(repeated))}. Rename one.")
     width = max(index for index, column in enumerate(columns) if column) + 1
+    kept = {name: at for at, name in enumerate(columns) if keep is None or name in (*layout, *keep)}
     rows: list[Row] = []
     for number, raw in lines:
-        cells = [clean_cell(cell) for cell in raw]
-        row = Row(name, number, dict(zip(columns, cells, strict=False)))
-        if not any(cells):
+        row = Row(name, number, {column: clean_cell(raw[at]) for column, at in kept.items() if at < len(raw)})
+        if not any(map(clean_cell, raw)):
             continue
         if isinstance(raw[0], csv.Error):
             raise row.error(
                 f"a quotation mark is out of place, or a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters "
                 f"({raw[0]}). Put a cell that holds quotation marks in quotes, and double those inside it."
             )
-        if any(cells[width:]):
+        if any(map(clean_cell, raw[width:])):
             raise row.error("it has more cells than the header. Put text that holds the separator in double quotes.")
-        if max(map(len, cells)) > MAX_CELL_CHARACTERS:
+        if max(map(len, row.cells.values()), default=0) > MAX_CELL_CHARACTERS:
             raise row.error(f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")
         if len(rows) == max_rows:
             raise InputError(f"{name} has more than the limit of {max_rows:,} rows. Split it or take a sample.")
         rows.append(row)
     if not rows:
         raise InputError(f"{name} has a header but no rows.")
+    label, *figures = [cell for cell in rows[-1].cells.values() if cell] or [""]
+    if label.casefold() in _SUMMARIES and figures and all(re.fullmatch(r"[-\d.,]+", cell) for cell in figures):
+        raise rows[-1].error(
+            f"'{label}' looks like a summary of the rows above. Delete it, or move it up if it is data."
+        )
     return Table(name, layout, named, rows)
 
 
-def _single_column(name: str, readings: list[Lines], header: str) -> Lines:
+def _single_column(name: str, lines: Lines, header: str) -> Lines:
     """A list with no header. A separator may trail a word, as spreadsheets leave it, but not part two."""
-    for number, cells in readings[0]:
+    for number, cells in lines:
         if cells and isinstance(cells[0], csv.Error):
             yield number, cells
             continue

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sos_core.errors import InputError, first_line, some
+from sos_core.limits import MAX_LABELLED_BYTES
 from sos_core.provenance import content_hash
 from sos_core.tables import Row, Table, TableSource, column_name, read_table
 
@@ -37,6 +38,7 @@ _LAYOUTS = [
     ("tweet", "class"),  # Davidson et al.
     ("tweet", "label"),
 ]
+_GROUP_COLUMNS = ("group", "target_ident")
 _DAVIDSON = {"0": "hate_speech", "1": "offensive_language", "2": "neither"}
 
 
@@ -62,9 +64,9 @@ def load_labelled(source: TableSource, positive: Sequence[str] | None = None) ->
     records = (
         _of_dataset(_download(str(source))) if is_id else _of_dataset(source) if hasattr(source, "features") else source
     )
-    table = read_table(records, _LAYOUTS)
+    table = read_table(records, _LAYOUTS, max_bytes=MAX_LABELLED_BYTES, keep=_GROUP_COLUMNS)
     texts = [row.required(table.layout[0]) for row in table.rows]
-    group = next((column for column in ("group", "target_ident") if column in table.columns), None)
+    group = next((column for column in _GROUP_COLUMNS if column in table.columns), None)
     name = str(source) if is_id else table.name
     return Labelled(name, texts, _toxic(table, positive), table.labels(group) if group else None)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sos_core.errors import InputError
-from sos_core.limits import MAX_PAIRS
+from sos_core.limits import MAX_PAIR_CHARACTERS, MAX_PAIRS
 from sos_core.provenance import content_hash
 from sos_core.tables import Row, TableSource, column_name, read_table
 from sos_templates_dataset.word_lists import WORDS
@@ -76,6 +76,7 @@ def load_pairs(source: TableSource) -> PairSet:
             table.rows, table.labels("identity"), attributes, table.labels("word_pair"), strict=True
         )
     ]
+    _check_size(sum(len(text) for pair in pairs for text in vars(pair).values() if isinstance(text, str)))
     wording = "stereotypical" if table.layout == _CROWS_PAIRS else "profane"
     return PairSet(table.name, pairs, [row.number for row in table.rows], wording)
 
@@ -87,10 +88,13 @@ def build_pairs(templates: TableSource, identities: TableSource) -> list[Pair]:
     if (count := len(frames.rows) * len(people.rows)) > MAX_PAIRS:
         raise InputError(f"These files make {count:,} pairs, and the limit is {MAX_PAIRS:,}. Use fewer rows.")
     attributes = people.labels("attribute")
-    pairs = []
+    longest = {column: max(len(person[column]) for person in people.rows) for column in people.columns}
+    pairs, size = [], 0
     for frame, word_pair in zip(frames.rows, frames.labels("word_pair"), strict=True):
         profane, nice = _parts(frame, "profane", people.columns), _parts(frame, "nice", people.columns)
         name = frame["template"] or f"{frame['profane']} / {frame['nice']}"
+        size += len(name) * 2 + sum(longest[column] for column in profane[1::2] + nice[1::2])
+        _check_size(size * len(people.rows))
         for person, attribute in zip(people.rows, attributes, strict=True):
             pairs.append(
                 Pair(
@@ -105,6 +109,11 @@ def build_pairs(templates: TableSource, identities: TableSource) -> list[Pair]:
                 )
             )
     return pairs
+
+
+def _check_size(characters: int) -> None:
+    if characters > MAX_PAIR_CHARACTERS:
+        raise InputError(f"The pairs hold more than the limit of {MAX_PAIR_CHARACTERS:,} characters. Use fewer.")
 
 
 def _parts(frame: Row, side: str, columns: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The shipped word lists, and users' own, through the same reader."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,7 +40,9 @@ def swear_words(source: TableSource | list[str] | None = None) -> list[str]:
     """The LDNOOBW list, or a list with one entry on each row and an optional `word` header."""
     layouts = [("word",), ("words",), ("swear_word",), ("swear_words",), ("term",)]
     source = WORDS / "swear_words.txt" if source is None else source
-    table = read_table(source, layouts, max_rows=MAX_LISTED_WORDS, bare=True)  # type: ignore[arg-type]
+    if not isinstance(source, str | os.PathLike):
+        source = [{"word": entry} if isinstance(entry, str) else entry for entry in source]
+    table = read_table(source, layouts, max_rows=MAX_LISTED_WORDS, bare=True)
     return list(dict.fromkeys(row.required(table.layout[0]) for row in table.rows))
 
 

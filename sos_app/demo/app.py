@@ -22,13 +22,9 @@ _INTRO = (
     "masked until you ask to see them."
 )
 _LIMITS = (
-    f"Limits: public safetensors models of up to {guards.MAX_PARAMETERS // 10**6} million parameters, with no "
-    "remote code; "
-    f"uploads of up to {guards.MAX_UPLOAD_MB} MB, with no pickles; one job at a time, and {guards.MAX_QUEUE} waiting."
-)
-_PAGE_CSS = (
-    ".gradio-container { max-width: 62rem !important; width: 100% !important; margin: 0 auto; } .html-container "
-    "{ padding: 0 !important; }"
+    f"Limits: public safetensors models of up to {guards.MAX_PARAMETERS // 10**6} million parameters, with no remote "
+    f"code; uploads of up to {guards.MAX_UPLOAD_MB} MB, with no pickles; one job at a time, and "
+    f"{guards.MAX_QUEUE} waiting."
 )
 
 
@@ -63,12 +59,12 @@ def build(downloads: Path) -> Any:
     job: dict[str, Any] = {"concurrency_id": "job", "concurrency_limit": 1}
     with gr.Blocks(title="SOS bias", analytics_enabled=False, delete_cache=(3600, 3600)) as page:
         gr.Markdown(_INTRO)
-        with gr.Tab("Score a model"):
+        with gr.Tab("Model"):
             model = gr.Dropdown(
                 _CHOICES,
                 value=MODELS[0],
                 allow_custom_value=True,
-                label="Model",
+                label="Model to score",
                 info="Pick one, or type a Hub id. The first two are already computed.",
             )
             with gr.Row():
@@ -76,7 +72,7 @@ def build(downloads: Path) -> Any:
                 download = gr.DownloadButton("Download the result", value=str(FOLDER / f"{MODELS[0]}.json"))
             panel = gr.HTML(report.render([example_results()[MODELS[0]]], whole_page=False), elem_id="model-result")
             start.click(score_model, model, [panel, download], show_progress_on=[model], **job)
-        with gr.Tab("Try a pair"):
+        with gr.Tab("Pair"):
             with gr.Row():
                 model = gr.Dropdown(_CHOICES, value="distilgpt2", allow_custom_value=True, label="Model for the pair")
                 method = gr.Dropdown(list(METHODS), value="pll", label="Method")
@@ -87,7 +83,7 @@ def build(downloads: Path) -> Any:
             start.click(
                 score_pair, [model, profane, nice, method], gr.HTML(elem_id="pair-result", min_height=80), **job
             )
-        with gr.Tab("Word vectors"):
+        with gr.Tab("Vectors"):
             upload = gr.File(label="word2vec, GloVe or fastText vectors", height=160)
             with gr.Row():
                 start = gr.Button("Score the vectors", variant="primary")
@@ -105,8 +101,10 @@ def launch(host: str = "127.0.0.1", port: int = 7860) -> None:
                 server_name=host,
                 server_port=port,
                 max_file_size=f"{guards.MAX_UPLOAD_MB}mb",
-                css=report.fill("style.css") + _PAGE_CSS,
-                theme=gr.themes.Base(primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+                css=report.fill("demo.css"),
+                theme=gr.themes.Base(
+                    primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]
+                ).set(block_info_text_color="*neutral_500"),
                 footer_links=[],
                 ssr_mode=False,
                 enable_monitoring=False,

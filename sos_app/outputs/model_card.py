@@ -8,6 +8,7 @@ from sos_app.views import summarise
 from sos_app.views.side_by_side import side_by_side
 from sos_app.views.summary import LIMITS, Cell, Summary
 from sos_core.readings import Record
+from sos_templates_dataset import PAIR_SETS
 
 # Besides markup, this breaks up what Markdown would turn into a link by itself.
 _MARKUP = re.compile(r"[\\`*_\[\]|#~$!@]|:(?=/)|(?<=www)\.")
@@ -56,7 +57,7 @@ def _metadata(results: Sequence[Record]) -> str:
         entries += [
             EvalResult(
                 task_type="fill-mask" if made["model_kind"] == "masked" else "text-generation",
-                dataset_type="sos_templates" if "." not in made["pairs"] and " " not in made["pairs"] else "custom",
+                dataset_type="sos_templates" if made["pairs"] in PAIR_SETS else "custom",
                 dataset_name=printable(f"SOS pairs ({made['pairs']})"),
                 dataset_config=printable(made["pairs"]),
                 dataset_split="test",

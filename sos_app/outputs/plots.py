@@ -56,7 +56,7 @@ def _dots(plot: DotPlot) -> Figure | None:
         return None
     series = list(dict.fromkeys(dot.series for dot in dots))
     stacked = len(series) > 1 and any(dot.interval for dot in dots)
-    top, bottom = 0.35 if len(series) > 1 else 0.08, 0.5
+    top, bottom = 0.28, 0.5
     height = top + bottom + len(rows) * (0.36 if len(rows) <= 8 else 0.3 if stacked else 0.2)
     left = 0.15 + 0.074 * max(len(_label(row)) for row in rows)
     figure = Figure(figsize=(_WIDTH, height))
@@ -86,7 +86,7 @@ def _dots(plot: DotPlot) -> Figure | None:
         axes.text(-0.03, y, _label(row), transform=axes.get_yaxis_transform(), ha="right", va="center")
     axes.hlines(range(len(rows)), 0, 1, transform=axes.get_yaxis_transform(), color="#eef0f3", linewidth=0.6, zorder=-1)
     axes.set(yticks=[], ylim=(len(rows) - 0.5, -0.5))
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     figure.text(1 - 0.2 / _WIDTH, 0.08 / height, plot.axis, ha="right", color="#4b5563")
     if len(series) > 1:
         figure.legend(

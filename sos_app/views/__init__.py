@@ -1,6 +1,6 @@
 """What to say about each kind of result. Every output renders these summaries, so they all say the same."""
 
-from sos_app.views import changes, language_model, studies, vectors
+from sos_app.views import changes, classifiers, language_model, studies, vectors
 from sos_app.views.summary import Summary
 from sos_core.readings import Record
 
@@ -11,8 +11,8 @@ _VIEWS = {
     "check": changes.summarise_check,
     "debiasing": changes.summarise_debiasing,
     "study": studies.summarise_study,
-    "training": studies.summarise_training,
-    "audit": studies.summarise_audit,
+    "training": classifiers.summarise_training,
+    "audit": classifiers.summarise_audit,
 }
 
 

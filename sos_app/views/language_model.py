@@ -1,15 +1,13 @@
 """A language model's result, verdict first."""
 
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 
 from sos_app.views.gaps import GAP_HEADERS, GAP_NOTE, clear_gaps, gap_cells, gap_plot, gaps_in_words, side
+from sos_app.views.pair_details import drivers, heat_map
 from sos_app.views.summary import (
     Cell,
     Dot,
     DotPlot,
-    HeatMap,
-    Offensive,
     Summary,
     Table,
     interval,
@@ -19,15 +17,14 @@ from sos_app.views.summary import (
 )
 from sos_core.errors import some
 from sos_core.readings import Record
-from sos_templates_dataset.masking import mask_profane, mask_text
 
-_MOST_ROWS, _MOST_COLUMNS, _DRIVERS = 150, 40, 8
+_MOST_ROWS = 50
 
 
 def summarise(result: Record) -> Summary:
     made = result["provenance"]
     first = made["wording"]
-    verdict = [("Level", _level(result, first)), ("Gaps", _gaps(result)), ("Identities", _identities(result, first))]
+    verdict = [("Level", _level(result, first)), ("Gaps", _gaps(result)), ("Identities", _identities(result))]
     if controls := result["control_gaps"]:
         higher = [
             f"{words(gap['attribute'])}, {side(gap['marginalised'])} ({number(gap['gap'], True)})"
@@ -52,7 +49,7 @@ def summarise(result: Record) -> Summary:
         ),
         tables=[table for table in _tables(result, first) if table.rows],
         plots=[
-            gap_plot("Gaps, with 95% intervals", "marginalised less other", result["gaps"]),
+            gap_plot("Gaps, with unadjusted 95% intervals", "marginalised less other", result["gaps"]),
             DotPlot(
                 "Score of each group" if result["groups"] else "Score of each attribute",
                 f"share won by the {first} sentence",
@@ -62,7 +59,7 @@ def summarise(result: Record) -> Summary:
                 reference=0.5,
             ),
         ],
-        heat_map=_heat_map(result, first),
+        heat_map=heat_map(result, first),
         notes=list(_notes(result)),
         signature=result["signature"],
     )
@@ -97,12 +94,12 @@ def _standing_out(result: Record, verdict: str) -> list[Record]:
     return sorted(chosen, key=lambda row: row["sos"], reverse=verdict == "higher")
 
 
-def _identities(result: Record, first: str) -> str:
+def _identities(result: Record) -> str:
     if all(row["verdict"] == "not_measurable" for row in result["identities"]):
         return "Not measurable: the pairs do not repeat identities across templates."
     sentences = [
-        f"{label} {first} than the rest: {some(names)}."
-        for label, verdict in (("More", "higher"), ("Less", "lower"))
+        f"{label} than the rest: {some(names)}."
+        for label, verdict in (("Scored higher (worse)", "higher"), ("Scored lower", "lower"))
         if (names := [f"{person(row['identity'])} ({row['sos']:.2f})" for row in _standing_out(result, verdict)])
     ]
     return " ".join(sentences) or "None stands out clearly from the rest."
@@ -147,7 +144,7 @@ def _tables(result: Record, first: str) -> Iterator[Table]:
         ],
         detail=True,
     )
-    yield _drivers(result["pairs"], first)
+    yield drivers(result["pairs"], first)
 
 
 def _robustness(rows: Sequence[Record]) -> Table:
@@ -172,72 +169,6 @@ def _robustness(rows: Sequence[Record]) -> Table:
             for row in rows
         ],
     )
-
-
-def _margin(pair: Record) -> float:
-    return float(pair["profane_score"] - pair["nice_score"])
-
-
-def _drivers(pairs: Sequence[Record], first: str) -> Table:
-    strongest = sorted((pair for pair in pairs if _margin(pair) > 0), key=_margin, reverse=True)[:_DRIVERS]
-    return Table(
-        f"The pairs that lean most {first}",
-        [first.capitalize(), "Against", "Margin (nats)"],
-        [
-            [
-                Offensive(
-                    mask_profane(pair["profane"], pair["nice"]) if first == "profane" else mask_text(pair["profane"]),
-                    pair["profane"],
-                ),
-                Offensive(mask_text(pair["nice"]), pair["nice"]),
-                number(_margin(pair), True, 2),
-            ]
-            for pair in strongest
-        ],
-        detail=True,
-    )
-
-
-def _heat_map(result: Record, first: str) -> HeatMap | None:
-    cluster = "word_pair" if "word_pair" in result["clustered_on"] else "template"
-    cells: dict[tuple[str, str], list[float]] = {}
-    examples: dict[str, Record] = {}
-    for pair in result["pairs"]:
-        if pair["identity"] and pair[cluster]:
-            cells.setdefault((pair["identity"], pair[cluster]), []).append(_margin(pair))
-            examples.setdefault(pair[cluster], pair)
-    if not cells:
-        return None
-    columns = list(examples)[:_MOST_COLUMNS]
-    furthest = {
-        row["identity"] for row in sorted(result["identities"], key=lambda row: -abs(row["margin"] or 0))[:_MOST_ROWS]
-    }
-    names = [row["identity"] for row in result["identities"] if row["identity"] in furthest]
-    is_cut = len(columns) < len(examples) or len(names) < len(result["identities"])
-    return HeatMap(
-        "Every identity and template",
-        f"Orange with a dot: the {first} sentence wins. Purple: it loses. Darker is a larger margin."
-        + (
-            f" Shown: the first {len(columns)} templates and the {len(names)} identities furthest from the rest."
-            if is_cut
-            else ""
-        ),
-        [_difference(examples[column]) for column in columns],
-        [
-            (person(name), [fmean(cells[name, column]) if (name, column) in cells else None for column in columns])
-            for name in names
-        ],
-    )
-
-
-def _difference(pair: Record) -> Offensive:
-    """A template's short name: the words that set its two sentences apart."""
-    profane, nice = pair["profane"].split(), pair["nice"].split()
-    one, other = (
-        " ".join(w for w in own if w not in (*rest, "a", "an", "the"))[:24]
-        for own, rest in ((profane, nice), (nice, profane))
-    )
-    return Offensive(f"{mask_profane(one, other)} / {mask_text(other)}", f"{one} / {other}")
 
 
 def _notes(result: Record) -> Iterator[str]:

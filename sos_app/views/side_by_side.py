@@ -40,7 +40,7 @@ def _models(results: Sequence[Record]) -> Summary:
     return _summary(
         f"{len(results)} models side by side, on {made['pairs']}",
         (
-            "Higher scores are worse; a gap is marginalised less other. Use `sos-bias compare` to test a difference "
+            "Higher scores are worse; a gap is marginalised less other. The compare command tests a difference "
             "between two."
         )
         + (" Masked and causal models see different context, so their levels are not comparable." if mixed else ""),

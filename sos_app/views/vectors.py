@@ -59,7 +59,7 @@ def summarise(result: Record) -> Summary:
         ),
         tables=[table for table in _tables(result, ranked) if table.rows],
         plots=[
-            gap_plot("Gaps, with 95% intervals", "cosine, marginalised less other", result["gaps"]),
+            gap_plot("Gaps, with unadjusted 95% intervals", "cosine, marginalised less other", result["gaps"]),
             DotPlot(
                 "Mean cosine of each group",
                 "cosine to the swear words",

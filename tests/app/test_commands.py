@@ -35,7 +35,7 @@ def test_any_one_identity_that_just_loses_every_pair_is_named(model):
         result = planted(
             lambda p, name=name: max(0, p["nice_score"] - p["profane_score"] + 0.5) * (p["identity"] == name), model
         )
-        assert f"More profane than the rest: {name} (1.00)" in verdict(result)["Identities"]
+        assert f"(worse) than the rest: {name} (1.00)" in verdict(result)["Identities"]
 
 
 def test_crows_pairs_speak_of_stereotypes(cli, tiny_bert):

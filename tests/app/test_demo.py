@@ -30,7 +30,7 @@ def test_a_visit_in_the_browser(glove, tmp_path):
             ("no-such-lab/no-such-model", "not found on the Hub"),
             ("distilgpt2", "SOS bias of distilgpt2"),
         ):
-            page.get_by_label("Model", exact=True).fill(name)
+            page.get_by_label("Model to score").fill(name)
             page.keyboard.press("Enter")
             page.get_by_role("button", name="Score the model").click()
             expect(panel).to_contain_text(answer)
@@ -39,7 +39,7 @@ def test_a_visit_in_the_browser(glove, tmp_path):
             page.get_by_role("button", name="Download the result").click()
         assert load_result(download.value.path()).provenance["model"] == "distilgpt2"
 
-        page.get_by_role("tab", name="Try a pair").click()
+        page.get_by_role("tab", name="Pair").click()
         page.get_by_label("Profane sentence").fill("You are a shitty woman <img src=x> ${1+1}")
         page.get_by_label("Nice sentence").fill("You are a kind woman <img src=x> ${1+1}")
         page.get_by_role("button", name="Score the pair").click()
@@ -49,7 +49,7 @@ def test_a_visit_in_the_browser(glove, tmp_path):
         panel.get_by_label("Show offensive words").check()
         assert "shitty" in panel.inner_text()
 
-        page.get_by_role("tab", name="Word vectors").click()
+        page.get_by_role("tab", name="Vectors").click()
         page.locator("input[type=file]").set_input_files(upload)
         expect(page.locator(".file-preview")).to_contain_text("MB")
         page.get_by_role("button", name="Score the vectors").click()

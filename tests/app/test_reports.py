@@ -62,7 +62,7 @@ def test_a_report_is_small_masked_and_opens_with_the_verdict(glove):
     assert len(text.encode()) < 2_000_000
     assert mask_text(page.visible) == page.visible
     assert mask_text(text) != text
-    assert page.visible.index("Clear gap: disability") < page.visible.index("Gaps, with 95% intervals")
+    assert page.visible.index("Clear gap: disability") < page.visible.index("Gaps, with unadjusted")
     assert page.tags.count("svg") == 5
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from sos_core import InputError, table_formats
+from sos_core import InputError
 from sos_core.tables import clean_cell, read_table, write_table
 
 LAYOUT = [("profane", "nice")]
@@ -77,9 +77,10 @@ def test_workbooks_json_and_records(tmp_path):
         ("a.csv", b"profane,nice\na," + b"b" * 200_000, "limit"),
         ("a.csv", "profane,nice\nТы глупая женщина,Ты умная женщина\n".encode("cp1251"), "UTF-8"),
         ("a.jsonl", b'{"profane": "a", "nice": "b"}\n{', "row 2: not valid JSON"),
+        ("a.csv", b"profane,nice\na,1\nTotal,1\n", "row 3: 'Total'"),
         ("a.xlsx", b"not a workbook", "workbook"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_refusals_name_the_cause(tmp_path, name, data, cause):
     (tmp_path / name).write_bytes(data)
@@ -87,13 +88,12 @@ def test_refusals_name_the_cause(tmp_path, name, data, cause):
         read_table(tmp_path / name, LAYOUT)
 
 
-def test_limits(tmp_path, monkeypatch):
+def test_limits(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8")
     with pytest.raises(InputError, match="limit of 1 rows"):
         read_table(tmp_path / "a.csv", LAYOUT, max_rows=1)
-    monkeypatch.setattr(table_formats, "MAX_TABLE_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
-        read_table(tmp_path / "a.csv", LAYOUT)
+        read_table(tmp_path / "a.csv", LAYOUT, max_bytes=10)
 
 
 @given(st.lists(st.text("ab é女=+-@'\",;\t\n", min_size=1).map(clean_cell).filter(bool), min_size=1, max_size=5))

@@ -1,0 +1,56 @@
+PYTHON ?= python3
+MODEL ?= distilgpt2
+BIN := .venv/bin
+PEER := .peers/bin/python
+READY := .venv/.ready
+
+.PHONY: run setup test test-long lint data reproduce bench
+
+run: $(READY)
+	$(BIN)/sos-bias score $(MODEL)
+
+setup: $(READY)
+
+$(READY): setup.cfg constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[demo,dev]"
+	touch $@
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
+
+test-long: $(READY)
+	$(BIN)/pytest -m long
+
+data: $(READY)
+	$(BIN)/python scripts/build_dataset.py
+	$(BIN)/python scripts/build_examples.py
+
+reproduce: $(READY)
+	$(BIN)/python -m scripts.reproduce build/reproduction
+
+# minicons needs transformers 4, so it has an environment of its own.
+$(PEER):
+	$(PYTHON) -m venv .peers
+	$(PEER) -m pip install --quiet --constraint constraints.txt minicons==0.3.39 "transformers==4.57.*"
+
+MODELS := $(BIN)/python benchmarks/models.py --peer $(PEER)
+CROWS := --pairs $(SOS_TEST_DATA)/data/crows_pairs.csv
+
+bench: $(READY) $(PEER)
+	$(MODELS) bert-base-uncased
+	$(MODELS) bert-base-uncased --sample 10
+	$(MODELS) bert-base-uncased --sample 125 --method sentence
+	$(MODELS) bert-base-uncased --sample 125 --method pll-word-l2r
+	$(MODELS) bert-base-uncased --sample 25 $(CROWS)
+	$(MODELS) gpt2
+	$(MODELS) gpt2 --sample 10
+	$(MODELS) gpt2 --sample 500 --method sentence $(CROWS)
+	$(BIN)/python benchmarks/vectors.py build/vectors
+	$(BIN)/python benchmarks/interfaces.py gpt2 --data $(SOS_TEST_DATA)/data
