@@ -165,3 +165,9 @@ def test_a_transformer_is_fine_tuned(model, request, tmp_path):
     result = train(request.getfixturevalue(model), RECORDS, tmp_path / "made", epochs=1)
     assert result.n_train + result.n_test == 300
     assert audit(tmp_path / "made", RECORDS).provenance["label"] == "toxic"
+
+
+def test_data_from_a_datasets_id(hub, process, tmp_path):
+    hub.add("dataset", "lab/hate", {"train.csv": b"text,label\na,hate\nb,neither\n"})
+    script = "from sos_studies.labelled import load_labelled; print(load_labelled('lab/hate').toxic)"
+    assert process("-c", script, env=hub.environment(tmp_path / "home")).stdout == "[True, False]\n"
