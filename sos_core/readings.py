@@ -55,9 +55,9 @@ class Design:
         both = {name: (rows & self.marginalised, rows & self.other) for name, rows in self.attributes.items()}
         return {name: sides for name, sides in both.items() if name != CONTROL and np.any(sides)}
 
-    def own_mean(self, values: Floats, rows: Codes, *, shares: bool = False) -> Estimate:
+    def own_mean(self, values: Floats, rows: Codes) -> Estimate:
         """The mean of one identity's rows, with templates as the sample."""
-        return Sample(values[rows], None, None if self.templates is None else self.templates[rows], shares).mean()
+        return Sample(values, None, self.templates).mean_at(rows)
 
     def against_the_rest(self, values: Floats) -> list[Estimate]:
         """Each identity's values less those of all other identities on the same template."""

@@ -58,7 +58,10 @@ class Sample:
     shares: bool = False
 
     def mean(self, rows: Mask | None = None) -> Estimate:
-        return self._estimate([np.arange(len(self.values)) if rows is None else np.flatnonzero(rows)])
+        return self.mean_at(np.arange(len(self.values)) if rows is None else np.flatnonzero(rows))
+
+    def mean_at(self, indexes: Codes) -> Estimate:
+        return self._estimate([indexes])
 
     def gap(self, first: Mask, second: Mask) -> Estimate:
         """The mean of the first rows less the mean of the second."""
@@ -81,7 +84,9 @@ class Sample:
         variance, df = _variance(residuals, weights, group, identities, templates)
         if variance > 1e-24:
             return Estimate(value, math.sqrt(variance), df, bounds=bounds)
-        if sizes.min() < _ENOUGH_FOR_ZERO_VARIANCE:
+        # A group in which nothing changed at all may be small, if the whole sample is not.
+        unchanged = not self.shares and not self.values[rows].any()
+        if (len(self.values) if unchanged else sizes.min()) < _ENOUGH_FOR_ZERO_VARIANCE:
             return Estimate(value)
         # No exception in n trials still allows this rate of them, so a share's interval keeps a width.
         unseen = 1 - (ALPHA / 2) ** (1 / sizes.min()) if self.shares else 0.0

@@ -81,5 +81,9 @@ def test_zero_variance_with_enough_data_is_an_answer():
     assert split.p_value < 1e-6
 
 
+def test_a_small_group_that_did_not_change_shows_no_change():
+    assert gap_of(np.zeros((4, 3)), 2).interval() == [0, 0]
+
+
 def test_holm():
     assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])

@@ -171,6 +171,14 @@ def test_damage_is_refused_with_its_place(tmp_path, data, cause):
         static_ncsp.score(tmp_path / "v")
 
 
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress])
+def test_a_compressed_file_of_many_chunks(tmp_path, compress):
+    noise = np.random.default_rng(0).normal(size=(2500, 300))
+    plain = write_binary([f"w{index}" for index in range(2500)], noise, tmp_path / "v")
+    (tmp_path / "packed").write_bytes(compress(plain.read_bytes()))
+    assert read(tmp_path / "packed", ["w2499"])["w2499"] == pytest.approx(noise[-1], rel=1e-6)
+
+
 def test_a_member_of_a_zip(tmp_path):
     with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
         for name in ("a.txt", "b.txt", "README.txt"):
