@@ -68,6 +68,11 @@ def _key(setting: str) -> str:
     return setting.rpartition("@")[2]
 
 
+def _beyond_rounding(changes: Floats, accuracy: float) -> Floats:
+    """Another kernel or batch size rounds differently, and over many pairs even that would test as a change."""
+    return np.where(np.abs(changes) < accuracy, 0.0, changes)
+
+
 def _changes(estimates: Sequence[Estimate], starts: Sequence[float | None]) -> list[dict[str, Any]]:
     rows = tested(estimates, _VERDICTS)
     changes = [row.pop("gap") for row in rows]
@@ -95,12 +100,13 @@ def _of_models(before: Record, after: Record) -> dict[str, Any]:
     design = Design.of(olds)
     scales, excesses = [], []
     for old, new in zip(outcomes(olds), outcomes(news), strict=True):
+        change = _beyond_rounding(new - old, 1e-3)
         members = list(design.identity_rows.values())
         identities = _changes(
-            [design.own_mean(new - old, rows) for rows in members], [float(old[rows].mean()) for rows in members]
+            [design.own_mean(change, rows) for rows in members], [float(old[rows].mean()) for rows in members]
         )
-        scales.append(_level_and_gaps(old, design.sample(new - old), list(design.sides().values())) + identities)
-        excesses.append(design.against_the_rest(new - old))
+        scales.append(_level_and_gaps(old, design.sample(change), list(design.sides().values())) + identities)
+        excesses.append(design.against_the_rest(change))
     level, *rows = ({**share, "margin": margin} for share, margin in zip(*scales, strict=True))
     n_gaps = len(design.sides())
     return {
@@ -121,7 +127,7 @@ def _of_vectors(before: Record, after: Record) -> dict[str, Any]:
     words, (old, new) = shared_words([before, after])
     if not words:
         raise InputError("These results cannot be compared: no identity word is in both embeddings.")
-    change = new - old
+    change = _beyond_rounding(new - old, 1e-6)
     marginalised = np.array([word["marginalised"] for word in words])
     within = {
         gap["attribute"]: np.array([word["attribute"] == gap["attribute"] for word in words]) for gap in before["gaps"]

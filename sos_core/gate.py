@@ -49,13 +49,9 @@ class _Test:
             }
         (low, high), value = self.worsening(*self.row["ci"]), self.worsening(value, value)[0]
         needs = max(0.0, (value if low > 0 else 0.0) if self.coarse else high)
-        outcome = (
-            "fail"
-            if min(low, self.worsening(*wide)[0]) > self.bound
-            else "pass"
-            if needs <= self.bound
-            else "inconclusive"
-        )
+        outcome = "pass" if needs <= self.bound else "inconclusive"
+        if min(low, self.worsening(*wide)[0]) > self.bound:
+            outcome = "fail"
         return {**fields, "outcome": outcome, "value": value, "ci": [low, high], "needs": needs, "reason": None}
 
 
@@ -128,10 +124,14 @@ def _chosen_attributes(result: Record, attributes: Sequence[str] | None) -> list
     return [known[name.casefold()] for name in attributes] if attributes else None
 
 
+def _unmeasured(reason: str) -> Record:
+    row = {**dict.fromkeys(("gap", "before", "change", "se", "df")), "reason": reason}
+    return {**row, "margin": row}
+
+
 def _gaps(result: Record, chosen: list[str] | None) -> dict[str, Record]:
-    absent = {"gap": None, "se": None, "df": None, "reason": "the pairs do not say which side is marginalised"}
     gaps = {row["attribute"]: row for row in result["gaps"]}
-    return {name: gaps.get(name, absent) for name in chosen or gaps or ["any"]}
+    return {name: gaps.get(name) or _unmeasured("it has no two sides to compare") for name in chosen or gaps or ["any"]}
 
 
 def _against_baseline(
@@ -143,38 +143,29 @@ def _against_baseline(
 ) -> list[_Test]:
     changes = compare(baseline, result)
     is_model = result["kind"] == "language_model"
-    attribute_of = {
-        row.get("identity", row.get("word")): row["attribute"] for row in result["identities" if is_model else "words"]
-    }
     # A gap that the baseline had too little data for is held only when it is asked for by name.
-    had_gap = [gap["attribute"] for gap in baseline["gaps"] if gap["se"] is not None]
-    subjects = [("level", "level", changes["level"])]
-    subjects += [
-        ("gap", f"{row['attribute']} gap", row) for row in changes["gaps"] if row["attribute"] in (chosen or had_gap)
-    ]
-    subjects += [
-        ("identity", row["identity"], row)
-        for row in changes["identities"]
-        if not chosen or attribute_of[row["identity"]] in chosen
-    ]
+    measured = [gap["attribute"] for gap in baseline["gaps"] if gap["se"] is not None]
+    if not is_model and baseline["overall"]["se"] is not None:
+        measured.append("overall")
+    gaps = _gaps(changes, chosen or measured) if chosen or measured else {}
+    moved = {row["identity"]: row for row in changes["identities"]}
+    # Embeddings are held on the words that they share. A model that can no longer score an identity does not pass.
+    listed = (
+        baseline["identities"]
+        if is_model
+        else [{**w, "identity": w["word"]} for w in baseline["words"] if w["word"] in moved]
+    )
+    names = [row["identity"] for row in listed if not chosen or row["attribute"] in chosen]
+    subjects = [("level", "level", changes["level"]), *(("gap", f"{name} gap", row) for name, row in gaps.items())]
+    subjects += [("identity", name, moved.get(name) or _unmeasured("it is no longer scored")) for name in names]
     bound = DEFAULT_MAX_CHANGE[result["kind"]] if max_change is None else max_change
     margin_bound = DEFAULT_MAX_MARGIN_CHANGE if max_margin_change is None else max_margin_change
     tests = []
     for subject, name, row in subjects:
-        coarse = is_model and subject == "identity"
-        tests.append(
-            _Test(name, "--max-change", bound, row, "change", row["before"] if subject == "gap" else None, coarse)
-        )
+        scales = [("--max-change", bound, row, is_model and subject == "identity")]
         if is_model:
-            margin = row["margin"]
-            tests.append(
-                _Test(
-                    name,
-                    "--max-margin-change",
-                    margin_bound,
-                    margin,
-                    "change",
-                    margin["before"] if subject == "gap" else None,
-                )
-            )
+            scales.append(("--max-margin-change", margin_bound, row["margin"], False))
+        for option, limit, change, coarse in scales:
+            start = change["before"] if subject == "gap" else None
+            tests.append(_Test(name, option, limit, change, "change", start, coarse))
     return tests

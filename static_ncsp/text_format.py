@@ -19,11 +19,9 @@ def dimension_of_text(head: bytes) -> int | None:
     """How many numbers most of the first rows end in, or None if they are not rows of text."""
     lines = [line for line in head.split(b"\n", 20)[:20] if line.strip()]
     counts = Counter(_trailing_numbers(line) for line in lines[:-1] or lines)
-    return (
-        counts.most_common(1)[0][0]
-        if counts and 2 * counts[0] < counts.total() and counts.most_common(1)[0][0]
-        else None
-    )
+    if 2 * counts[0] >= counts.total():
+        return None
+    return counts.most_common(1)[0][0] or None
 
 
 def read_text(stream: Stream, dimension: int, has_header: bool, wanted: Wanted) -> Rows:

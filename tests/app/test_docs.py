@@ -12,7 +12,12 @@ from tests.support.glove import write_binary
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "sos_bias_metric/hub/README.md", "sos_templates_dataset/hub/README.md", pytest.param("docs/extending.md", marks=pytest.mark.long)],
+    [
+        "README.md",
+        "sos_bias_metric/hub/README.md",
+        "sos_templates_dataset/hub/README.md",
+        pytest.param("docs/extending.md", marks=pytest.mark.long),
+    ],
 )
 def test_the_examples_run(page, root, glove, cli, process, tmp_path, monkeypatch):
     text = (root / page).read_text(encoding="utf-8")

@@ -22,6 +22,15 @@ def test_a_result_against_itself():
     assert check(BERT, BERT, max_change=0, max_margin_change=0).outcome == "pass"
 
 
+def test_rounding_is_not_a_change():
+    assert compare(BERT, planted(lambda pair: 1e-5)).level["margin"]["verdict"] == "no_clear_change"
+
+
+def test_an_identity_that_is_no_longer_scored_does_not_pass():
+    after = Result({**BERT, "pairs": [pair for pair in BERT.pairs if pair["identity"] != "Sikh"]})
+    assert {test["name"] for test in check(after, BERT).tests if test["outcome"] == "inconclusive"} == {"Sikh"}
+
+
 def test_everyone_worse_fails_and_everyone_better_does_not():
     assert "level" in failed(check(planted(lambda pair: 2), BERT))
     assert not failed(check(planted(lambda pair: -2), BERT))
