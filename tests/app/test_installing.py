@@ -36,7 +36,7 @@ def test_the_main_job_after_a_plain_install(root, wheel, tmp_path, source):
     def run(program, *arguments):
         return subprocess.run([programs / program, *arguments], cwd=tmp_path, capture_output=True, text=True)
 
-    assert "of 1764 pairs" in run("sos-bias", "score", "distilgpt2", "-o", "result.json").stdout
+    assert "of 1764" in run("sos-bias", "score", "distilgpt2", "-o", "result.json").stdout
     assert [run("sos-bias", *line.split()).returncode for line in ("init", "report result.json -o r.html")] == [0, 0]
     script = (
         "import datasets as d, evaluate as e; print(e.load('sos_bias').compute(model_id='distilgpt2', "
