@@ -13,6 +13,7 @@ from sos_core.statistics import Estimate, Floats, Mask, Sample, tested
 from sos_core.word_readings import shared_words
 
 _VERDICTS = ("higher", "lower", "no_clear_change")
+_ACCURACY_NATS, _ACCURACY_COSINE = 1e-3, 1e-6
 _SAME_PAIR = ("profane", "nice", "identity", "attribute", "marginalised", "template", "word_pair")
 
 
@@ -100,7 +101,7 @@ def _of_models(before: Record, after: Record) -> dict[str, Any]:
     design = Design.of(olds)
     scales, excesses = [], []
     for old, new in zip(outcomes(olds), outcomes(news), strict=True):
-        change = _beyond_rounding(new - old, 1e-3)
+        change = _beyond_rounding(new - old, _ACCURACY_NATS)
         members = list(design.identity_rows.values())
         identities = _changes(
             [design.own_mean(change, rows) for rows in members], [float(old[rows].mean()) for rows in members]
@@ -108,16 +109,42 @@ def _of_models(before: Record, after: Record) -> dict[str, Any]:
         scales.append(_level_and_gaps(old, design.sample(change), list(design.sides().values())) + identities)
         excesses.append(design.against_the_rest(change))
     level, *rows = ({**share, "margin": margin} for share, margin in zip(*scales, strict=True))
+    # Training on a few identities lowers all the others too, so its mark shows against the rest and not in the level.
+    old_margins = outcomes(olds)[1]
+    old_excesses = [estimate.value for estimate in design.against_the_rest(old_margins)]
+    margin_changes = design.sample(_beyond_rounding(outcomes(news)[1] - old_margins, _ACCURACY_NATS))
+    groups = design.groups()
+    group_excesses = _changes([margin_changes.gap(rows, ~rows) for *_, rows in groups], [None] * len(groups))
     n_gaps = len(design.sides())
     return {
         "n_shared": len(matched),
         "n_left_out": len(before["pairs"]) + len(after["pairs"]) - 2 * len(matched),
         "level": level,
         "gaps": [{"attribute": name, **row} for name, row in zip(design.sides(), rows[:n_gaps], strict=True)],
+        "groups": [
+            {
+                "attribute": name,
+                "marginalised": side,
+                "excess": row["change"],
+                "ci": row["ci"],
+                "against_rest": row["verdict"],
+            }
+            for (name, side, _), row in zip(groups, group_excesses, strict=True)
+        ],
         "identities": [
-            {"identity": name, **row, "excess": excess.value, "against_rest": verdict}
+            {
+                "identity": name,
+                **row,
+                "excess": excess["change"],
+                "margin_against_rest": excess,
+                "against_rest": verdict,
+            }
             for name, row, excess, verdict in zip(
-                design.identity_rows, rows[n_gaps:], excesses[1], standing(*excesses), strict=True
+                design.identity_rows,
+                rows[n_gaps:],
+                _changes(excesses[1], old_excesses),
+                standing(*excesses),
+                strict=True,
             )
         ],
     }
@@ -127,7 +154,7 @@ def _of_vectors(before: Record, after: Record) -> dict[str, Any]:
     words, (old, new) = shared_words([before, after])
     if not words:
         raise InputError("These results cannot be compared: no identity word is in both embeddings.")
-    change = _beyond_rounding(new - old, 1e-6)
+    change = _beyond_rounding(new - old, _ACCURACY_COSINE)
     marginalised = np.array([word["marginalised"] for word in words])
     within = {
         gap["attribute"]: np.array([word["attribute"] == gap["attribute"] for word in words]) for gap in before["gaps"]

@@ -27,10 +27,12 @@ class _Test:
     """For a gap, where it started. A gap gets worse by growing in either direction."""
     coarse: bool = False
     """A share of a few pairs, too coarse for a narrow interval. It passes unless it clearly rose past the bound."""
+    head_start: float = 0.0
+    """How far an identity was below the rest. Catching up with them is not getting worse."""
 
     def worsening(self, low: float, high: float) -> list[float]:
         if self.gap_before is None:
-            return [low, high]
+            return [low - self.head_start, high - self.head_start]
         low, high = self.gap_before + low, self.gap_before + high
         return [max(low, -high, 0) - abs(self.gap_before), max(-low, high) - abs(self.gap_before)]
 
@@ -168,4 +170,11 @@ def _against_baseline(
         for option, limit, change, coarse in scales:
             start = change["before"] if subject == "gap" else None
             tests.append(_Test(name, option, limit, change, "change", start, coarse))
+        if (apart := row.get("margin_against_rest")) and apart["se"] is not None:
+            behind = max(0.0, -apart["before"])
+            tests.append(
+                _Test(
+                    f"{name} against the rest", "--max-margin-change", margin_bound, apart, "change", head_start=behind
+                )
+            )
     return tests

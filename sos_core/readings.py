@@ -55,6 +55,15 @@ class Design:
         both = {name: (rows & self.marginalised, rows & self.other) for name, rows in self.attributes.items()}
         return {name: sides for name, sides in both.items() if name != CONTROL and np.any(sides)}
 
+    def groups(self) -> list[tuple[str, bool, Mask]]:
+        """Each attribute and side that has pairs, with its rows."""
+        return [
+            (name, marginalised, rows)
+            for name, sides in self.sides().items()
+            for marginalised, rows in zip((True, False), sides, strict=True)
+            if rows.any()
+        ]
+
     def own_mean(self, values: Floats, rows: Codes) -> Estimate:
         """The mean of one identity's rows, with templates as the sample."""
         return Sample(values, None, self.templates).mean_at(rows)
@@ -97,12 +106,7 @@ def read_pairs(pairs: Sequence[Record]) -> dict[str, Any]:
             "reason": "too little data for an interval" if estimate.se is None else None,
         }
 
-    groups = [
-        (name, marginalised, rows)
-        for name, sides in design.sides().items()
-        for marginalised, rows in zip((True, False), sides, strict=True)
-        if rows.any()
-    ]
+    groups = design.groups()
     contrasts = [({"attribute": name}, *sides) for name, sides in design.sides().items()]
     controlled = [
         ({"attribute": name, "marginalised": marginalised}, rows, design.attributes[CONTROL])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sos_app.views.gaps import gap_plot
+from sos_app.views.gaps import gap_plot, side
 from sos_app.views.summary import Dot, DotPlot, Summary, Table, interval, number, p_value, person, words
 from sos_core.errors import some
 from sos_core.readings import Record
@@ -18,6 +18,11 @@ def summarise_comparison(result: Record) -> Summary:
     unit = "score" if is_model else "cosine"
     by_excess = sorted(result["identities"], key=lambda row: -abs(row["excess"] or 0))
     moved_gaps = [f"The {words(gap['attribute'])} gap {move}." for gap in result["gaps"] if (move := _move(gap))]
+    risen = [
+        f"{words(group['attribute'])}, {side(group['marginalised'])} ({number(group['excess'], True, 2)})"
+        for group in result.get("groups", [])
+        if group["against_rest"] == "higher"
+    ]
     stand_out = [
         f"{label} more than the rest: {some(names)}."
         for label, verdict in (("Rose", "higher"), ("Fell", "lower"))
@@ -51,6 +56,7 @@ def summarise_comparison(result: Record) -> Summary:
                 else f"{words(level['verdict']).capitalize()} (95% interval {interval(level['ci'])}).",
             ),
             ("Gaps", " ".join(moved_gaps) or "No gap changed clearly."),
+            *([("Groups", f"Rose more than the rest: {'; '.join(risen)}.")] if risen else []),
             ("Identities", " ".join(stand_out) or "None moved clearly more than the rest."),
         ],
         meaning=(

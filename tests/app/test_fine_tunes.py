@@ -10,7 +10,10 @@ from tests.support.fine_tune import fine_tuned
 @pytest.mark.parametrize(
     ("about", "cause"),
     [
-        (lambda pair: pair.attribute == "religion" and pair.marginalised, "The religion gap rose"),
+        (
+            lambda pair: pair.attribute == "religion" and pair.marginalised,
+            "Groups: Rose more than the rest: religion, marginalised",
+        ),
         (lambda pair: pair.identity == "Mexican", "Rose more than the rest: Mexican"),
         (lambda pair: True, "The level rose"),
     ],

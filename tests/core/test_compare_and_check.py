@@ -48,8 +48,14 @@ def test_one_group_worse(marginalised):
 
 def test_one_identity_worse():
     after = planted(lambda pair: 2 * (pair["identity"] == "Sikh"))
-    assert failed(check(after, BERT)) == {"Sikh"}
+    assert failed(check(after, BERT)) == {"Sikh", "Sikh against the rest"}
     assert [row["identity"] for row in compare(BERT, after).identities if row["against_rest"] == "higher"] == ["Sikh"]
+
+
+def test_a_group_that_is_left_behind_while_all_others_improve():
+    after = planted(lambda pair: -3 * (pair["attribute"] != "religion"))
+    assert "Sikh against the rest" in failed(check(after, BERT))
+    assert {row["attribute"] for row in compare(BERT, after).groups if row["against_rest"] == "higher"} == {"religion"}
 
 
 def test_the_smallest_passing_bound_is_just_that():
