@@ -11,11 +11,11 @@ GAP_NOTE = (
     "Verdicts follow p adjusted for the number of tests (Holm); intervals are unadjusted. 'No clear gap' is not 'no "
     "gap'."
 )
-_AGAINST = {
-    "marginalised_higher": "the marginalised group",
-    "other_higher": "the other group",
-    "group_higher": "this group",
-    "rest_higher": "the other groups",
+_DIRECTIONS = {
+    "marginalised_higher": "leans against the marginalised group",
+    "other_higher": "leans against the other group",
+    "group_higher": "is higher than the other groups",
+    "rest_higher": "is lower than the other groups",
 }
 
 
@@ -25,9 +25,9 @@ def gap_cells(gap: Record) -> list[str]:
 
 def clear_gaps(gaps: Sequence[Record], unit: str = "") -> list[str]:
     return [
-        f"{words(gap['attribute'])} leans against {_AGAINST[gap['verdict']]} ({number(gap['gap'], signed=True)}{unit})"
+        f"{words(gap['attribute'])} {_DIRECTIONS[gap['verdict']]} ({number(gap['gap'], signed=True)}{unit})"
         for gap in gaps
-        if gap["verdict"] in _AGAINST
+        if gap["verdict"] in _DIRECTIONS
     ]
 
 
