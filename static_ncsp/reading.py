@@ -48,6 +48,8 @@ def _of_stream(stream: Stream, path: Path, wanted: Wanted, pickles: bool) -> Row
         return read_gensim_file(stream, path, wanted)
     if is_fasttext(head):
         return read_fasttext(stream, wanted)
+    if b"\n" not in head and head.count(b"\r") > 1:
+        raise InputError("its rows end in carriage returns, and must end in line feeds. Convert its line ends.")
     start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     header = _HEADER.match(head, start)
     start = header.end() if header else start

@@ -157,13 +157,14 @@ def test_an_odd_token_never_stops_the_read(tmp_path, odd, header):
         (TEXT.replace(b"0.25", b"1e99"), "'man'.*infinite"),
         (TEXT.replace(b"shit 1.0", b"shit nan"), r"'s\*\*\*'"),
         (TEXT[:-6], "cut short"),
+        (TEXT.replace(b"\n", b"\r"), "line feeds"),
         (b"4 99999999\n" + TEXT, "limit"),
         (b"4 3\n" + TEXT + b"x" * (3 << 20), "limit"),
         (gzip.compress(TEXT)[:-6], "cut short"),
         (bz2.compress(TEXT)[:-6], "cut short"),
         (b"<html>Not found</html>\n", "not a vector file"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_damage_is_refused_with_its_place(tmp_path, data, cause):
     (tmp_path / "v").write_bytes(data)
