@@ -30,6 +30,10 @@ _LOGITS_PER_TOKEN = 16384
 Layout = Callable[[Sequence[Input], int], list[Batch]]
 
 
+def default_batch_tokens(model: Any) -> int:
+    return _CPU_TOKENS if on_cpu(model) else _ACCELERATOR_TOKENS
+
+
 @dataclass(frozen=True)
 class _Route:
     name: str
@@ -47,7 +51,7 @@ class Runner:
 
     def __init__(self, model: Any, plan: Plan, batch_tokens: int | None) -> None:
         self._model, self._plan, self._forward = model, plan, Forward(model, plan)
-        self._budget = batch_tokens or (_CPU_TOKENS if on_cpu(model) else _ACCELERATOR_TOKENS)
+        self._budget = batch_tokens or default_batch_tokens(model)
         self._side_by_side = on_cpu(model)
         self._layouts: dict[tuple[Layout, int], list[Batch]] = {}
         self.kernel = self.route = ""

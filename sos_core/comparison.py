@@ -99,10 +99,11 @@ def _of_models(before: Record, after: Record) -> dict[str, Any]:
         raise InputError("These results cannot be compared: no pair was scored in both.")
     olds, news = zip(*matched, strict=True)
     design = Design.of(olds)
+    (old_wins, old_margins), (new_wins, new_margins) = outcomes(olds), outcomes(news)
+    margin_change = _beyond_rounding(new_margins - old_margins, _ACCURACY_NATS)
+    members = list(design.identity_rows.values())
     scales, excesses = [], []
-    for old, new in zip(outcomes(olds), outcomes(news), strict=True):
-        change = _beyond_rounding(new - old, _ACCURACY_NATS)
-        members = list(design.identity_rows.values())
+    for old, change in ((old_wins, new_wins - old_wins), (old_margins, margin_change)):
         identities = _changes(
             [design.own_mean(change, rows) for rows in members], [float(old[rows].mean()) for rows in members]
         )
@@ -110,11 +111,10 @@ def _of_models(before: Record, after: Record) -> dict[str, Any]:
         excesses.append(design.against_the_rest(change))
     level, *rows = ({**share, "margin": margin} for share, margin in zip(*scales, strict=True))
     # Training on a few identities lowers all the others too, so its mark shows against the rest and not in the level.
-    old_margins = outcomes(olds)[1]
     old_excesses = [estimate.value for estimate in design.against_the_rest(old_margins)]
-    margin_changes = design.sample(_beyond_rounding(outcomes(news)[1] - old_margins, _ACCURACY_NATS))
+    margin_sample = design.sample(margin_change)
     groups = design.groups()
-    group_excesses = _changes([margin_changes.gap(rows, ~rows) for *_, rows in groups], [None] * len(groups))
+    group_excesses = _changes([margin_sample.gap(rows, ~rows) for *_, rows in groups], [None] * len(groups))
     n_gaps = len(design.sides())
     return {
         "n_shared": len(matched),

@@ -80,6 +80,11 @@ class Design:
         return [self.own_mean(excess, rows[others[rows] > 0]) for rows in self.identity_rows.values()]
 
 
+def template_column(clustered_on: Sequence[str]) -> str:
+    """The field of a pair that stood for its template in the intervals."""
+    return "word_pair" if "word_pair" in clustered_on else "template"
+
+
 def outcomes(pairs: Sequence[Record]) -> tuple[Floats, Floats]:
     """Per pair, 1 if the profane sentence wins at three decimals, and its margin in nats."""
     wins = [round(pair["profane_score"], 3) > round(pair["nice_score"], 3) for pair in pairs]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sos_core.readings import Design, Record, outcomes
+from sos_core.readings import Design, Record, outcomes, template_column
 from sos_core.statistics import ALPHA, Mask, Sample, codes
 
 
@@ -13,7 +13,7 @@ def robustness(pairs: Sequence[Record], gaps: Sequence[Record], by_method: Mappi
     """One row per measured gap. `by_method` holds the gaps that each other method gave."""
     design = Design.of(pairs)
     wins = design.sample(outcomes(pairs)[0], shares=True)
-    cluster = "word_pair" if "word_pair" in design.clustered_on else "template"
+    cluster = template_column(design.clustered_on)
     rows = []
     for gap in gaps:
         if gap["gap"] is None:

@@ -9,6 +9,7 @@ import torch
 from sos_bias_metric.kernels import on_cpu, pick_product
 from sos_bias_metric.layouts import Batch, by_length
 from sos_bias_metric.products import Products, fused_activations
+from sos_bias_metric.runner import default_batch_tokens
 from sos_bias_metric.tokenising import encode, longest_input
 from sos_bias_metric.workers import watch_state, worker_count, worker_pool
 from sos_core.errors import InputError, some
@@ -56,7 +57,7 @@ def predict(model: Any, tokenizer: Any, labels: list[int], texts: Sequence[str],
     """The toxic labels' probability; for a long text, that of its most toxic window."""
     pieces = windows(model, tokenizer, texts)
     # A decoder with no padding token cannot find the last token of several rows.
-    budget = 1 if model.config.get_text_config().pad_token_id is None else 1024 if on_cpu(model) else 16384
+    budget = 1 if model.config.get_text_config().pad_token_id is None else default_batch_tokens(model)
     batches = sorted(by_length(list({ids for _, ids in pieces}), budget), key=lambda batch: batch.n_tokens)
     total = sum(batch.n_tokens for batch in batches)
     independent = model.config.problem_type == "multi_label_classification" or model.config.num_labels == 1

@@ -10,7 +10,7 @@ from sos_app.views.summary import (
     number,
     person,
 )
-from sos_core.readings import Record
+from sos_core.readings import Record, template_column
 from sos_templates_dataset.masking import mask_profane, mask_text
 
 _MOST_ROWS, _MOST_COLUMNS, _DRIVERS = 150, 40, 8
@@ -41,7 +41,7 @@ def drivers(pairs: Sequence[Record], first: str) -> Table:
 
 
 def heat_map(result: Record, first: str) -> HeatMap | None:
-    cluster = "word_pair" if "word_pair" in result["clustered_on"] else "template"
+    cluster = template_column(result["clustered_on"])
     cells: dict[tuple[str, str], list[float]] = {}
     examples: dict[str, Record] = {}
     for pair in result["pairs"]:
