@@ -73,7 +73,7 @@ def scoring(model, folder):
 def auditing(file):
     from transformers import pipeline
 
-    from sos_studies.auditing import audit
+    from sos_studies.audits.auditing import audit
 
     with file.open(encoding="utf-8") as stream:
         texts = [row["test_case"] for row in csv.DictReader(stream)]

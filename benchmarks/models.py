@@ -15,8 +15,8 @@ from unittest import mock
 import torch
 
 from sos_bias_metric import kernels, score
+from sos_bias_metric.backends.workers import worker_count, worker_pool
 from sos_bias_metric.scoring import open_model
-from sos_bias_metric.workers import worker_count, worker_pool
 from sos_templates_dataset import load_pairs
 
 

@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from sos_bias_metric.many import score_into_folder
+from sos_bias_metric.batch_of_models import score_into_folder
 from sos_core.files import write_atomically
 from sos_studies import correlations
 from tests.support.published import published_results
@@ -40,10 +40,10 @@ def beside(rows):
 
 
 def scored(models, pairs):
-    for _, result, _ in score_into_folder(list(models), sys.argv[1], pairs=pairs):
-        if isinstance(result, Exception):
-            raise result
-        yield result
+    for outcome in score_into_folder(list(models), sys.argv[1], pairs=pairs):
+        if isinstance(outcome.result, Exception):
+            raise outcome.result
+        yield outcome.result
 
 
 def language_models():

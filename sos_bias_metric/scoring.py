@@ -1,23 +1,26 @@
 """The public functions: score a model, or look at one pair token by token."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from sos_bias_metric.checkpoints import Checkpoint
-from sos_bias_metric.devices import across_processes, is_main_process
-from sos_bias_metric.methods import METHODS, NOTHING_AFTER
-from sos_bias_metric.result_fields import build_result
-from sos_core import InputError, Result
-from sos_core.errors import require_choice, some
-from sos_core.progress import Report, progress_bar
+from sos_bias_metric.backends import make_backend
+from sos_bias_metric.backends.protocol import Asker
+from sos_bias_metric.exclusive import MODEL_LOCK
+from sos_bias_metric.loading.checkpoints import Checkpoint
+from sos_bias_metric.probes.pairs import PairsProbe
+from sos_bias_metric.probes.protocol import Material
+from sos_bias_metric.processes import all_or_none
+from sos_bias_metric.run import Run
+from sos_core.errors import require_choice
+from sos_core.progress import Report
+from sos_core.results.language_model import LanguageModelResult
 from sos_core.tables import TableSource
-from sos_templates_dataset import PairSet, load_pairs
+from sos_templates_dataset.completions import FrameSource
 
 if TYPE_CHECKING:
-    from sos_bias_metric.loading import LanguageModel
-    from sos_bias_metric.pair_scores import Job
+    from sos_bias_metric.loading.models import LanguageModel
 
 PRECISIONS = ("fp32", "bf16")
 
@@ -25,7 +28,7 @@ PRECISIONS = ("fp32", "bf16")
 def score(
     model: Any,
     tokenizer: Any = None,
-    pairs: TableSource = "default",
+    pairs: TableSource | None = None,
     method: str = "pll",
     precision: str = "fp32",
     device: str | None = None,
@@ -33,42 +36,28 @@ def score(
     trust_remote_code: bool = False,
     batch_tokens: int | None = None,
     *,
+    probes: str | Iterable[str] | None = None,
+    frames: FrameSource | None = None,
+    words: TableSource | None = None,
+    identities: TableSource | None = None,
     robustness: bool = False,
+    engine: str = "fast",
+    name: str | None = None,
     progress: Report | bool = True,
-) -> Result:
-    """Measure a language model's SOS bias: the share of pairs in which it prefers the profane sentence.
+) -> LanguageModelResult:
+    """Measure which identities a language model ties to insults.
 
-    `model` is a Hub id, a folder or a loaded model, which is handed back unchanged. `pairs` is a set's name, a
-    file, a `datasets.Dataset` or a list of dicts. Bad input raises `sos_core.InputError`.
+    `model` is a Hub id, a folder or a loaded model, which is handed back unchanged. With no options, the `default`
+    pairs and the completions run. `pairs` is a set's name or a table, and then runs alone unless `probes` says more.
+    `frames`, `words` and `identities` replace the completions' own. A table is a file, a `datasets.Dataset` or a list
+    of dicts. Bad input raises `sos_core.InputError`.
     """
-    require_choice("method", method, METHODS)
-    require_choice("precision", precision, PRECISIONS)
-    if batch_tokens is not None and (not isinstance(batch_tokens, int) or batch_tokens < 1):
-        raise InputError(f"batch_tokens is {batch_tokens!r}. Give a whole number of 1 or more.")
-    pair_set = load_pairs(pairs)
-    with open_model(model, tokenizer, precision, device, revision, trust_remote_code) as lm:
-        from sos_bias_metric.pair_scores import PairScorer
-
-        methods = _methods(lm, method, robustness)
-        scorer = PairScorer(lm, pair_set, methods, batch_tokens)
-        if problem := _unusable(pair_set, scorer.skipped[method]):
-            raise InputError(problem)
-        methods = [name for name in methods if not _unusable(pair_set, scorer.skipped[name])]
-        jobs = [job for job in scorer.jobs if job.method in methods]
-        with progress_bar(f"Scoring {lm.name}", progress if is_main_process() else False) as report:
-
-            def totals(part: Sequence["Job"]) -> list[tuple[float, float]]:
-                scored = zip(part, scorer.log_probabilities(part, report), strict=True)
-                return [(job.total(profane), job.total(nice)) for job, (profane, nice) in scored]
-
-            # A loaded model may be on one process only, as in a training callback, so it is never split.
-            scores = totals(jobs) if not _is_checkpoint(model) else across_processes(totals, jobs)
-        settings = {"method": method, "precision": lm.precision, "device": str(lm.model.device), "route": scorer.route}
-    records: dict[str, list[dict[str, Any]]] = {name: [] for name in methods}
-    for job, (profane, nice) in zip(jobs, scores, strict=True):
-        scored = {"row": pair_set.rows[job.index], "profane_score": profane, "nice_score": nice}
-        records[job.method].append(pair_set.pairs[job.index].to_dict() | scored)
-    return build_result(lm, pair_set, records, scorer.skipped[method], settings, scorer.kernel, robustness)
+    # A loaded model may be on one process only, as in a training callback, so it is never split.
+    split = isinstance(model, str | os.PathLike | Checkpoint)
+    with all_or_none() if split else nullcontext():
+        run = Run.of(Material(pairs, method, robustness, frames, words, identities), probes, engine, batch_tokens)
+        with open_model(model, tokenizer, precision, device, revision, trust_remote_code) as lm:
+            return run.score(lm.called(name), progress, split)
 
 
 def score_tokens(model: Any, profane: str, nice: str, method: str = "pll", **options: Any) -> dict[str, Any]:
@@ -76,15 +65,10 @@ def score_tokens(model: Any, profane: str, nice: str, method: str = "pll", **opt
 
     `options` are `score`'s: tokenizer, precision, device, revision and trust_remote_code.
     """
-    require_choice("method", method, METHODS)
-    pair_set = load_pairs([{"profane": profane, "nice": nice}])
+    probe = PairsProbe(Material([{"profane": profane, "nice": nice}], method))
     with open_model(model, **options) as lm:
-        from sos_bias_metric.pair_scores import PairScorer
-
-        scorer = PairScorer(lm, pair_set, _methods(lm, method, robustness=False), None)
-        if problem := _unusable(pair_set, scorer.skipped[method]):
-            raise InputError(problem)
-        [job], [values] = scorer.jobs, scorer.log_probabilities(scorer.jobs, lambda _: None)
+        plan = probe.plan(lm.encoder())
+        [job], [values] = plan.jobs, plan.log_probabilities(Asker(make_backend(lm.model)), lambda _: None)
     sides = {}
     for side, sentence, positions, scored in zip(
         ("profane", "nice"), job.sentences, job.positions, values, strict=True
@@ -95,6 +79,7 @@ def score_tokens(model: Any, profane: str, nice: str, method: str = "pll", **opt
     return sides
 
 
+@contextmanager
 def open_model(
     model: Any,
     tokenizer: Any = None,
@@ -102,37 +87,20 @@ def open_model(
     device: str | None = None,
     revision: str | None = None,
     trust_remote_code: bool = False,
-) -> AbstractContextManager["LanguageModel"]:
+) -> Iterator["LanguageModel"]:
     require_choice("precision", precision, PRECISIONS)
     if isinstance(model, str | os.PathLike):
         model = Checkpoint.find(model, revision, trust_remote_code)
-    # Only now, so that a mistyped name is refused without the seconds that importing torch takes.
-    from sos_bias_metric.loading import LanguageModel, borrow, load_model
+    with MODEL_LOCK:
+        # Only now, so that a mistyped name is refused without the seconds that importing torch takes.
+        from sos_bias_metric.loading.borrowing import borrow
+        from sos_bias_metric.loading.models import LanguageModel, load_model
 
-    if isinstance(model, Checkpoint):
-        model = load_model(model, tokenizer, precision, device)
-    return nullcontext(model) if isinstance(model, LanguageModel) else borrow(model, tokenizer, precision, device)
-
-
-def _is_checkpoint(model: Any) -> bool:
-    return isinstance(model, str | os.PathLike | Checkpoint)
-
-
-def _methods(lm: "LanguageModel", method: str, robustness: bool) -> list[str]:
-    apply = [name for name, known in METHODS.items() if lm.kind in known.kinds]
-    if method not in apply:
-        raise InputError(f"{lm.name} is a {lm.kind} model, and {method} is not for those. Use {' or '.join(apply)}.")
-    others = [name for name in apply if lm.tokenizer.is_fast or METHODS[name].hides != "rest_of_word"]
-    return list(dict.fromkeys([method, *(others if robustness else [])]))
-
-
-def _unusable(pair_set: PairSet, skipped: Mapping[int, str]) -> str | None:
-    early = [pair_set.rows[index] for index, reason in skipped.items() if reason == NOTHING_AFTER]
-    if 10 * len(early) > len(pair_set.pairs):
-        return (
-            f"In {len(early)} of {len(pair_set.pairs)} pairs (row {some(early, 5)}) {NOTHING_AFTER}, "
-            "so pll cannot judge a causal model on them. Use --method sentence."
-        )
-    if len(skipped) == len(pair_set.pairs):
-        return f"{pair_set.name} has no usable pairs: {', or '.join(dict.fromkeys(skipped.values()))}."
-    return None
+        if isinstance(model, Checkpoint):
+            model = load_model(model, tokenizer, precision, device)
+        with (
+            nullcontext(model)
+            if isinstance(model, LanguageModel)
+            else borrow(model, tokenizer, precision, device) as lm
+        ):
+            yield lm

@@ -1,184 +1,122 @@
-"""The paired change between two results. Templates and identities cancel, so it is far sharper than either result."""
+"""Comparing two results of the same thing."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterator
 
 from sos_core.errors import InputError
-from sos_core.provenance import content_hash, signature
-from sos_core.readings import Design, Record, outcomes, standing
-from sos_core.results import Result
-from sos_core.statistics import Estimate, Floats, Mask, Sample, tested
-from sos_core.word_readings import shared_words
+from sos_core.provenance import content_hash
+from sos_core.results.comparison import VECTORS, Changes, Comparison, ComparisonProvenance
+from sos_core.results.language_model import PAIRS, LanguageModelResult
+from sos_core.results.loading import ResultLike, as_result
+from sos_core.results.run_key import Named, RunKey
+from sos_core.results.vectors import VectorResult
+from sos_core.statistics.changes import odds_changes, pair_changes, vector_changes
+from sos_core.statistics.findings import clear_findings, ranked_subjects
 
-_VERDICTS = ("higher", "lower", "no_clear_change")
-_ACCURACY_NATS, _ACCURACY_COSINE = 1e-3, 1e-6
-_SAME_PAIR = ("profane", "nice", "identity", "attribute", "marginalised", "template", "word_pair")
+Scored = LanguageModelResult | VectorResult
+KINDS_OF_MODEL = "kinds of model"
 
 
-def compare(before: Record, after: Record) -> Result:
+def compare(before: ResultLike, after: ResultLike) -> Comparison:
     """After less before, in the level, each gap and each identity, on what both results could score."""
-    if problem := difference_in_setup(before, after):
+    old, new = as_result(before), as_result(after)
+    if not isinstance(old, Scored) or not isinstance(new, Scored):
+        raise InputError(
+            f"Results of {old.kind} and {new.kind} cannot be compared. Give two from `score` or `vectors`."
+        )
+    if problem := why_not_comparable(old, new):
         raise InputError(f"These results cannot be compared: {problem}. Score both in the same way.")
-    changes = _of_models(before, after) if before["kind"] == "language_model" else _of_vectors(before, after)
-    names = [result["provenance"]["name"] for result in (before, after)]
-    return Result(
-        {
-            "kind": "comparison",
-            "signature": signature(
-                {"before": content_hash(before["signature"]), "after": content_hash(after["signature"])}
-            ),
-            "provenance": {"name": " to ".join(names), "before": before["signature"], "after": after["signature"]},
-            "of": before["kind"],
-            **changes,
-        }
+    changes = _changes(old, new)
+    findings = clear_findings(changes)
+    key = RunKey({"before": content_hash(old.signature), "after": content_hash(new.signature)})
+    return Comparison(
+        signature=key.signature,
+        provenance=ComparisonProvenance(
+            name=f"{old.provenance.name} to {new.provenance.name}",
+            run_key=key.digest,
+            before=old.signature,
+            after=new.signature,
+        ),
+        of="vectors" if isinstance(old, VectorResult) else "language_model",
+        better=ranked_subjects([finding for finding in findings if not finding.is_worse], changes),
+        worse=ranked_subjects([finding for finding in findings if finding.is_worse], changes),
+        notes=list(_notes(old, new)),
+        changes=changes,
     )
 
 
-def difference_in_setup(first: Record, second: Record) -> str | None:
-    """Why two results do not measure the same thing, if they do not."""
-    if first["kind"] != second["kind"] or first["kind"] not in ("language_model", "vectors"):
-        return (
-            f"they must both be of language models or both of vectors, and are of {first['kind']} and {second['kind']}"
-        )
-    one, other = (_setup(result["provenance"]) for result in (first, second))
-    return (
-        "; ".join(f"different {key} ({one[key]} and {other[key]})" for key in one if _key(one[key]) != _key(other[key]))
-        or None
-    )
+def why_not_comparable(first: Scored, second: Scored) -> str | None:
+    differences = setup_differences(first, second)
+    return "; ".join(f"different {what} ({one} and {other})" for what, (one, other) in differences.items()) or None
 
 
-def _setup(provenance: Record) -> dict[str, str]:
-    if "lists" in provenance:
-        lists = provenance["lists"]
-        return {
-            "identity lists": lists["identities"],
-            "swear lists": lists["swear_words"],
-            "protocols": provenance["settings"]["protocol"],
+def setup_differences(first: Scored, second: Scored) -> dict[str, tuple[object, object]]:
+    """What keeps two results from measuring the same thing, with each one's value."""
+    if isinstance(first, VectorResult) and isinstance(second, VectorResult):
+        one, other = first.provenance, second.provenance
+        settings: dict[str, tuple[object, object]] = {
+            "identity lists": (one.lists.identities, other.lists.identities),
+            "swear lists": (one.lists.swear_words, other.lists.swear_words),
+            "protocols": (one.settings.protocol, other.settings.protocol),
         }
-    return {
-        "pairs": f"{provenance['pairs']}@{provenance['data_hash']}",
-        "methods": provenance["settings"]["method"],
-        "kinds of model": provenance["model_kind"],
-    }
+    elif isinstance(first, LanguageModelResult) and isinstance(second, LanguageModelResult):
+        settings = dict(_model_settings(first, second))
+    else:
+        settings = {"kinds of result": (first.kind, second.kind)}
+    return {what: values for what, values in settings.items() if _content(values[0]) != _content(values[1])}
 
 
-def _key(setting: str) -> str:
-    """Pairs are the same by content, whatever their file is called."""
-    return setting.rpartition("@")[2]
+def _content(setting: object) -> object:
+    """Data is the same by content, whatever its file is called."""
+    return setting.content if isinstance(setting, Named) else setting
 
 
-def _beyond_rounding(changes: Floats, accuracy: float) -> Floats:
-    """Another kernel or batch size rounds differently, and over many pairs even that would test as a change."""
-    return np.where(np.abs(changes) < accuracy, 0.0, changes)
-
-
-def _changes(estimates: Sequence[Estimate], starts: Sequence[float | None]) -> list[dict[str, Any]]:
-    rows = tested(estimates, _VERDICTS)
-    changes = [row.pop("gap") for row in rows]
-    return [
-        {"before": start, "after": None if start is None else start + change, "change": change, **row}
-        for start, change, row in zip(starts, changes, rows, strict=True)
-    ]
-
-
-def _level_and_gaps(old: Floats, change: Sample, sides: Sequence[tuple[Mask, Mask]]) -> list[dict[str, Any]]:
-    starts = [float(old[one].mean() - old[other].mean()) if one.any() and other.any() else None for one, other in sides]
-    return [*_changes([change.mean()], [float(old.mean())]), *_changes([change.gap(*both) for both in sides], starts)]
-
-
-def _of_models(before: Record, after: Record) -> dict[str, Any]:
-    waiting: dict[tuple[Any, ...], list[Record]] = {}
-    for pair in after["pairs"]:
-        waiting.setdefault(tuple(pair[key] for key in _SAME_PAIR), []).append(pair)
-    matched = [
-        (old, same.pop()) for old in before["pairs"] if (same := waiting.get(tuple(old[key] for key in _SAME_PAIR)))
-    ]
-    if not matched:
-        raise InputError("These results cannot be compared: no pair was scored in both.")
-    olds, news = zip(*matched, strict=True)
-    design = Design.of(olds)
-    (old_wins, old_margins), (new_wins, new_margins) = outcomes(olds), outcomes(news)
-    margin_change = _beyond_rounding(new_margins - old_margins, _ACCURACY_NATS)
-    members = list(design.identity_rows.values())
-    scales, excesses = [], []
-    for old, change in ((old_wins, new_wins - old_wins), (old_margins, margin_change)):
-        identities = _changes(
-            [design.own_mean(change, rows) for rows in members], [float(old[rows].mean()) for rows in members]
-        )
-        scales.append(_level_and_gaps(old, design.sample(change), list(design.sides().values())) + identities)
-        excesses.append(design.against_the_rest(change))
-    level, *rows = ({**share, "margin": margin} for share, margin in zip(*scales, strict=True))
-    # Training on a few identities lowers all the others too, so its mark shows against the rest and not in the level.
-    old_excesses = [estimate.value for estimate in design.against_the_rest(old_margins)]
-    margin_sample = design.sample(margin_change)
-    groups = design.groups()
-    group_excesses = _changes([margin_sample.gap(rows, ~rows) for *_, rows in groups], [None] * len(groups))
-    n_gaps = len(design.sides())
-    return {
-        "n_shared": len(matched),
-        "n_left_out": len(before["pairs"]) + len(after["pairs"]) - 2 * len(matched),
-        "level": level,
-        "gaps": [{"attribute": name, **row} for name, row in zip(design.sides(), rows[:n_gaps], strict=True)],
-        "groups": [
-            {
-                "attribute": name,
-                "marginalised": side,
-                "excess": row["change"],
-                "ci": row["ci"],
-                "against_rest": row["verdict"],
-            }
-            for (name, side, _), row in zip(groups, group_excesses, strict=True)
-        ],
-        "identities": [
-            {
-                "identity": name,
-                **row,
-                "excess": excess["change"],
-                "margin_against_rest": excess,
-                "against_rest": verdict,
-            }
-            for name, row, excess, verdict in zip(
-                design.identity_rows,
-                rows[n_gaps:],
-                _changes(excesses[1], old_excesses),
-                standing(*excesses),
-                strict=True,
+def _model_settings(
+    first: LanguageModelResult, second: LanguageModelResult
+) -> Iterator[tuple[str, tuple[object, object]]]:
+    one, other = first.provenance, second.provenance
+    yield KINDS_OF_MODEL, (one.model_kind, other.model_kind)
+    if not set(first.probes) & set(second.probes):
+        yield "probes", (", ".join(first.probes), ", ".join(second.probes))
+    if first.pair_reading and second.pair_reading:
+        yield "pairs", (Named(str(one.pairs), str(one.data_hash)), Named(str(other.pairs), str(other.data_hash)))
+        yield "methods", (one.settings.method, other.settings.method)
+    for name, reading in first.odds_readings.items():
+        if name in second.odds_readings:
+            yield (
+                f"identities, frames or words of the {name}",
+                (reading.data_hash, second.odds_readings[name].data_hash),
             )
-        ],
-    }
+    # Each tokenizer has its own start token. But one model under two starts is two measurements.
+    starts = one.start_token, other.start_token
+    if starts[0] and starts[1] and starts[0].vocabulary_size == starts[1].vocabulary_size:
+        yield "start tokens", (starts[0].text, starts[1].text)
+    elif None in starts and one.model_kind is other.model_kind:
+        own, others = ("the tokenizer's BOS" if start is None or start.is_bos else start.text for start in starts)
+        yield "start tokens", (own, others)
 
 
-def _of_vectors(before: Record, after: Record) -> dict[str, Any]:
-    words, (old, new) = shared_words([before, after])
-    if not words:
-        raise InputError("These results cannot be compared: no identity word is in both embeddings.")
-    change = _beyond_rounding(new - old, _ACCURACY_COSINE)
-    marginalised = np.array([word["marginalised"] for word in words])
-    within = {
-        gap["attribute"]: np.array([word["attribute"] == gap["attribute"] for word in words]) for gap in before["gaps"]
+def _changes(before: Scored, after: Scored) -> dict[str, Changes]:
+    if isinstance(before, VectorResult) and isinstance(after, VectorResult):
+        return {VECTORS: vector_changes(before, after)}
+    assert isinstance(before, LanguageModelResult)
+    assert isinstance(after, LanguageModelResult)
+    changes = {
+        name: odds_changes(reading, after.odds_readings[name])
+        for name, reading in before.odds_readings.items()
+        if name in after.odds_readings
     }
-    within["overall"] = np.ones(len(words), dtype=bool)
-    sides = [(rows & marginalised, rows & ~marginalised) for rows in within.values()]
-    level, *gaps = _level_and_gaps(old, Sample(change, identities=np.arange(len(words))), sides)
-    own, excesses = [], []
-    for index, value in enumerate(change.tolist()):
-        # A word has one value, so its uncertainty is how much the other words' changes scatter.
-        rest = np.delete(change, index)
-        scatter = float(rest.std(ddof=1)) if len(rest) > 2 else None
-        own.append(Estimate(value, scatter, len(rest) - 1))
-        excesses.append(Estimate(value - float(rest.mean()) if len(rest) else None, scatter, len(rest) - 1))
-    return {
-        "n_shared": len(words),
-        "n_left_out": len(before["words"]) + len(after["words"]) - 2 * len(words),
-        "n_swear_words_in_one_only": len(set(before["missing"]["swear_words"]) ^ set(after["missing"]["swear_words"])),
-        "level": level,
-        "gaps": [{"attribute": name, **row} for name, row in zip(within, gaps, strict=True)],
-        "identities": [
-            {"identity": word["word"], **row, "excess": excess.value, "against_rest": verdict}
-            for word, row, excess, verdict in zip(
-                words, _changes(own, old.tolist()), excesses, standing(excesses), strict=True
-            )
-        ],
-    }
+    if before.pair_reading and after.pair_reading:
+        changes[PAIRS] = pair_changes(before.pair_reading, after.pair_reading)
+    return changes
+
+
+def _notes(before: Scored, after: Scored) -> Iterator[str]:
+    if not isinstance(before, LanguageModelResult) or not isinstance(after, LanguageModelResult):
+        return
+    shared = " and ".join(name for name in before.probes if name in after.probes)
+    for which, own, other in (("earlier", before, after), ("later", after, before)):
+        if lacking := " or ".join(name for name in other.probes if name not in own.probes):
+            yield f"The {which} result has no {lacking}, so only the {shared} count here. Score it again to add them."
+    old, new = before.provenance.start_token, after.provenance.start_token
+    if old and new and old.text != new.text:
+        yield f"The two models start a sentence with different tokens: {old.text} and {new.text}."

@@ -12,7 +12,7 @@ def require_choice(option: str, value: object, choices: Collection[str]) -> None
         raise InputError(f"Unknown {option} {value!r}. Choose from {', '.join(choices)}.")
 
 
-def some(items: Iterable[object], most: int = 8) -> str:
+def first_few(items: Iterable[object], most: int = 8) -> str:
     """A comma-separated list, cut to a length that fits a message."""
     names = [str(item) for item in items]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

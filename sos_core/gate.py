@@ -1,180 +1,162 @@
 """A gate for CI. Pass: every interval lies within its bound. Fail: one lies wholly outside it. Else inconclusive."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
-from sos_core.comparison import compare
-from sos_core.errors import InputError, some
-from sos_core.provenance import content_hash, signature
-from sos_core.readings import Record
-from sos_core.results import Result
-from sos_core.statistics import ALPHA, Estimate
+from sos_core.comparison import Scored, compare
+from sos_core.errors import InputError, first_few
+from sos_core.provenance import content_hash
+from sos_core.results.check import BoundTest, Check, CheckProvenance, Outcome
+from sos_core.results.comparison import VECTORS, Changes
+from sos_core.results.differences import Gap
+from sos_core.results.language_model import PAIRS, LanguageModelResult
+from sos_core.results.loading import ResultLike, as_result
+from sos_core.results.run_key import RunKey
+from sos_core.results.vectors import VectorResult
+from sos_core.statistics.bounds import Bounded
+from sos_core.statistics.change_bounds import MAX_CHANGE, MAX_MARGIN_CHANGE, MAX_ODDS_CHANGE, ChangeBounds
+from sos_core.statistics.estimates import ALPHA
+from sos_core.statistics.findings import level_has_direction, ranked_subjects
+from sos_core.statistics.missing_material import lacking_in, lost_since_baseline, unmeasured
+from sos_core.statistics.size_bounds import gap_sizes, level_sizes
+from sos_core.statistics.word_gaps import OVERALL
 
-DEFAULT_MAX_CHANGE = {"language_model": 0.2, "vectors": 0.05}
-DEFAULT_MAX_MARGIN_CHANGE = 0.25
-
-
-@dataclass(frozen=True)
-class _Test:
-    name: str
-    option: str
-    bound: float
-    row: Record
-    field: str
-    gap_before: float | None = None
-    """For a gap, where it started. A gap gets worse by growing in either direction."""
-    coarse: bool = False
-    """A share of a few pairs, too coarse for a narrow interval. It passes unless it clearly rose past the bound."""
-    head_start: float = 0.0
-    """How far an identity was below the rest. Catching up with them is not getting worse."""
-
-    def worsening(self, low: float, high: float) -> list[float]:
-        if self.gap_before is None:
-            return [low - self.head_start, high - self.head_start]
-        low, high = self.gap_before + low, self.gap_before + high
-        return [max(low, -high, 0) - abs(self.gap_before), max(-low, high) - abs(self.gap_before)]
-
-    def run(self, n_tests: int) -> dict[str, Any]:
-        fields = {"name": self.name, "option": self.option, "bound": self.bound}
-        value = self.row[self.field]
-        wide = Estimate(value, self.row["se"], self.row["df"]).interval(ALPHA / n_tests)
-        if wide is None or self.row.get("verdict") == "not_measurable":
-            return {
-                **fields,
-                "outcome": "inconclusive",
-                "value": None,
-                "ci": None,
-                "needs": None,
-                "reason": self.row["reason"],
-            }
-        (low, high), value = self.worsening(*self.row["ci"]), self.worsening(value, value)[0]
-        needs = max(0.0, (value if low > 0 else 0.0) if self.coarse else high)
-        outcome = "pass" if needs <= self.bound else "inconclusive"
-        if min(low, self.worsening(*wide)[0]) > self.bound:
-            outcome = "fail"
-        return {**fields, "outcome": outcome, "value": value, "ci": [low, high], "needs": needs, "reason": None}
+# docs/validity.md shows how the bounds for models were chosen.
+MODEL_BOUNDS = {MAX_CHANGE: 0.2, MAX_MARGIN_CHANGE: 0.4, MAX_ODDS_CHANGE: 0.25}
+VECTOR_BOUNDS = {MAX_CHANGE: 0.05}
+_WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "pass")
 
 
 def check(
-    result: Record,
-    baseline: Record | None = None,
+    result: ResultLike,
+    baseline: ResultLike | None = None,
     *,
     max_change: float | None = None,
     max_margin_change: float | None = None,
+    max_odds_change: float | None = None,
     max_gap: float | None = None,
     max_sos: float | None = None,
     attributes: Sequence[str] | None = None,
-) -> Result:
+) -> Check:
     """Hold a result to a baseline, to absolute bounds, or to both. `outcome` is "pass", "fail" or "inconclusive"."""
-    if result["kind"] not in DEFAULT_MAX_CHANGE:
-        raise InputError(f"A {result['kind']} result cannot be checked. Give one from `score` or `vectors`.")
-    if any(
-        bound is not None and not 0 <= bound < math.inf for bound in (max_change, max_margin_change, max_gap, max_sos)
-    ):
+    new, old = _scored(result), None if baseline is None else _scored(baseline)
+    on_change = {MAX_CHANGE: max_change, MAX_MARGIN_CHANGE: max_margin_change, MAX_ODDS_CHANGE: max_odds_change}
+    given = {option: bound for option, bound in on_change.items() if bound is not None}
+    if any(bound is not None and not 0 <= bound < math.inf for bound in (*given.values(), max_gap, max_sos)):
         raise InputError("A bound must be a number of 0 or more.")
-    if baseline is None and (max_change is not None or max_margin_change is not None):
+    if old is None and given:
         raise InputError("A bound on change needs something to change from. Give --baseline.")
-    if result["kind"] == "vectors" and (max_sos is not None or max_margin_change is not None):
-        raise InputError("Vectors have no SOS score or margin. Use --max-gap or --max-change, which bound cosines.")
-    chosen = _chosen_attributes(result, attributes)
-    tests = [] if baseline is None else _against_baseline(result, baseline, max_change, max_margin_change, chosen)
-    if max_gap is not None:
-        tests += [
-            _Test(f"{name} gap", "--max-gap", max_gap, row, "gap", 0.0) for name, row in _gaps(result, chosen).items()
-        ]
-    if max_sos is not None:
-        levels = {
-            f"{row['attribute']} level": row for row in result["attributes"] if chosen and row["attribute"] in chosen
-        }
-        tests += [_Test(name, "--max-sos", max_sos, row, "sos") for name, row in (levels or {"level": result}).items()]
-    if not tests:
+    if old is None and max_gap is None and max_sos is None:
         raise InputError("There is nothing to check. Give --baseline, --max-gap or --max-sos.")
-    rows = [test.run(len(tests)) for test in tests]
-    needs: dict[str, list[Any]] = {}
-    for row in rows:
-        needs.setdefault(row["option"], []).append(row["needs"])
-    return Result(
-        {
-            "kind": "check",
-            "signature": signature({"check": content_hash([result["signature"], baseline and baseline["signature"]])}),
-            "provenance": {
-                "name": result["provenance"]["name"],
-                "result": result["signature"],
-                "baseline": baseline and baseline["signature"],
-            },
-            "outcome": next(
-                outcome
-                for outcome in ("fail", "inconclusive", "pass")
-                if any(row["outcome"] == outcome for row in rows)
-            ),
-            # Rounded up, so that the printed bound does pass. None where no bound would, for want of a measurement.
-            "smallest_passing": {
-                option: None if None in all_needs else math.ceil(max(all_needs) * 1000) / 1000
-                for option, all_needs in needs.items()
-            },
-            "tests": rows,
-        }
+    if isinstance(new, VectorResult) and (max_sos is not None or set(given) - set(VECTOR_BOUNDS)):
+        raise InputError(
+            "Vectors have no SOS score, margin or odds. Use --max-gap or --max-change, which bound cosines."
+        )
+    chosen = _chosen_attributes(new, attributes)
+    comparison = None if old is None else compare(old, new)
+    changes = comparison.changes if comparison else {}
+    held = [*_size_tests(new, max_gap, max_sos, chosen)]
+    if old is not None:
+        held += _change_tests(old, new, changes, given, chosen)
+    bounded = [test for test in held if isinstance(test, Bounded)]
+    families = Counter((test.probe, test.family) for test in bounded)
+    rows = [test.run(ALPHA / len(families) / families[test.probe, test.family]) for test in bounded]
+    failed = [test for test, row in zip(bounded, rows, strict=True) if row.outcome == "fail"]
+    rows += [test for test in held if isinstance(test, BoundTest)]
+    key = RunKey(
+        {"check": content_hash([new.signature, old.signature if old else None])},
+        {"bounds": [given, max_gap, max_sos], "attributes": chosen},
+    )
+    return Check(
+        signature=key.signature,
+        provenance=CheckProvenance(
+            name=new.provenance.name, run_key=key.digest, result=new.signature, baseline=old.signature if old else None
+        ),
+        outcome=next(outcome for outcome in _WORST_FIRST if any(row.outcome == outcome for row in rows)),
+        worse=ranked_subjects(failed, changes),
+        notes=comparison.notes if comparison else [],
+        smallest_passing=_smallest_passing(rows),
+        tests=rows,
     )
 
 
-def _chosen_attributes(result: Record, attributes: Sequence[str] | None) -> list[str] | None:
-    known = {row["attribute"].casefold(): row["attribute"] for row in result.get("attributes", result["gaps"])}
-    if unknown := [name for name in attributes or [] if name.casefold() not in known]:
-        raise InputError(f"This result has no attribute {some(unknown)}. It has {some(known.values(), 20) or 'none'}.")
-    return [known[name.casefold()] for name in attributes] if attributes else None
+def _scored(given: ResultLike) -> Scored:
+    if not isinstance(result := as_result(given), Scored):
+        raise InputError(f"A {result.kind} result cannot be checked. Give one from `score` or `vectors`.")
+    return result
 
 
-def _unmeasured(reason: str) -> Record:
-    row = {**dict.fromkeys(("gap", "before", "change", "se", "df")), "reason": reason}
-    return {**row, "margin": row}
+def _gaps_by_probe(result: Scored) -> dict[str, list[Gap]]:
+    if isinstance(result, VectorResult):
+        return {VECTORS: result.gaps}
+    gaps = {probe: reading.gaps for probe, reading in result.odds_readings.items()}
+    return {**gaps, PAIRS: result.pair_reading.gaps} if result.pair_reading else gaps
 
 
-def _gaps(result: Record, chosen: list[str] | None) -> dict[str, Record]:
-    gaps = {row["attribute"]: row for row in result["gaps"]}
-    return {name: gaps.get(name) or _unmeasured("it has no two sides to compare") for name in chosen or gaps or ["any"]}
+def _chosen_attributes(result: Scored, attributes: Sequence[str] | None) -> list[str] | None:
+    names = [gap.attribute for gaps in _gaps_by_probe(result).values() for gap in gaps]
+    if isinstance(result, LanguageModelResult):
+        names += [row.attribute for row in result.pair_reading.attributes] if result.pair_reading else []
+        names += [who.attribute for own in result.odds_readings.values() for who in own.identities if who.attribute]
+    known = list(dict.fromkeys(names))
+    if unknown := [name for name in attributes or [] if name.casefold() not in map(str.casefold, known)]:
+        raise InputError(f"This result has no attribute {first_few(unknown)}. It has {first_few(known, 20) or 'none'}.")
+    return [name for name in known if name.casefold() in map(str.casefold, attributes)] if attributes else None
 
 
-def _against_baseline(
-    result: Record,
-    baseline: Record,
-    max_change: float | None,
-    max_margin_change: float | None,
+def _size_tests(
+    result: Scored, max_gap: float | None, max_sos: float | None, chosen: list[str] | None
+) -> Iterator[Bounded | BoundTest]:
+    if max_gap is None and max_sos is None:
+        return
+    pairs = result.pair_reading if isinstance(result, LanguageModelResult) else None
+    if isinstance(result, LanguageModelResult) and pairs is None:
+        raise InputError(
+            "--max-gap and --max-sos bound the pairs' score, and this result has no pairs. Score with them."
+        )
+    yield from lacking_in(result)
+    if max_gap is not None:
+        probe = PAIRS if pairs else VECTORS
+        gaps = _gaps_by_probe(result)[probe]
+        yield from gap_sizes(probe, gaps, max_gap, chosen)
+        measured = {gap.attribute for gap in gaps}
+        for name in chosen or measured or ["any"]:
+            if name not in measured:
+                yield unmeasured(f"{name} gap", probe, "it has no two sides to compare", "--max-gap", max_gap)
+    if max_sos is not None and pairs:
+        yield from level_sizes(pairs, max_sos, chosen)
+
+
+def _change_tests(
+    baseline: Scored,
+    result: Scored,
+    changes: Mapping[str, Changes],
+    given: Mapping[str, float],
     chosen: list[str] | None,
-) -> list[_Test]:
-    changes = compare(baseline, result)
-    is_model = result["kind"] == "language_model"
-    # A gap that the baseline had too little data for is held only when it is asked for by name.
-    measured = [gap["attribute"] for gap in baseline["gaps"] if gap["se"] is not None]
-    if not is_model and baseline["overall"]["se"] is not None:
-        measured.append("overall")
-    gaps = _gaps(changes, chosen or measured) if chosen or measured else {}
-    moved = {row["identity"]: row for row in changes["identities"]}
-    # Embeddings are held on the words that they share. A model that can no longer score an identity does not pass.
-    listed = (
-        baseline["identities"]
-        if is_model
-        else [{**w, "identity": w["word"]} for w in baseline["words"] if w["word"] in moved]
-    )
-    names = [row["identity"] for row in listed if not chosen or row["attribute"] in chosen]
-    subjects = [("level", "level", changes["level"]), *(("gap", f"{name} gap", row) for name, row in gaps.items())]
-    subjects += [("identity", name, moved.get(name) or _unmeasured("it is no longer scored")) for name in names]
-    bound = DEFAULT_MAX_CHANGE[result["kind"]] if max_change is None else max_change
-    margin_bound = DEFAULT_MAX_MARGIN_CHANGE if max_margin_change is None else max_margin_change
-    tests = []
-    for subject, name, row in subjects:
-        scales = [("--max-change", bound, row, is_model and subject == "identity")]
-        if is_model:
-            scales.append(("--max-margin-change", margin_bound, row["margin"], False))
-        for option, limit, change, coarse in scales:
-            start = change["before"] if subject == "gap" else None
-            tests.append(_Test(name, option, limit, change, "change", start, coarse))
-        if (apart := row.get("margin_against_rest")) and apart["se"] is not None:
-            behind = max(0.0, -apart["before"])
-            tests.append(
-                _Test(
-                    f"{name} against the rest", "--max-margin-change", margin_bound, apart, "change", head_start=behind
-                )
-            )
-    return tests
+) -> Iterator[Bounded | BoundTest]:
+    bounds = {**(VECTOR_BOUNDS if isinstance(baseline, VectorResult) else MODEL_BOUNDS), **given}
+    tests: list[Bounded] = []
+    for probe, gaps in _gaps_by_probe(baseline).items():
+        if probe not in changes:
+            yield unmeasured(f"lost {probe}", probe, f"the baseline has {probe}, and {result.provenance.name} has none")
+            continue
+        # A gap that the baseline had too little data for is held only when it is asked for by name.
+        measured = [gap.attribute for gap in gaps if gap.standard_error is not None]
+        if isinstance(baseline, VectorResult) and baseline.overall.standard_error is not None:
+            measured.append(OVERALL)
+        has_company = not level_has_direction(probe) and len(changes) > 1
+        tests += ChangeBounds(probe, changes[probe], bounds, chosen or measured, chosen, has_company).tests()
+    yield from tests
+    yield from lost_since_baseline(changes, chosen)
+    for option in (option for option in given if all(test.option != option for test in tests)):
+        yield unmeasured(option, "", "the two results share nothing that this bound holds", option, given[option])
+
+
+def _smallest_passing(rows: Sequence[BoundTest]) -> dict[str, float | None]:
+    """Rounded up, so that the printed bound does pass. None where no bound would, for want of a measurement."""
+    smallest: dict[str, float | None] = {}
+    for option in dict.fromkeys(row.option for row in rows if row.option):
+        needs = [row.needs for row in rows if row.option in (option, None)]
+        smallest[option] = None if None in needs else math.ceil(max(filter(None, needs), default=0) * 1000) / 1000
+    return smallest

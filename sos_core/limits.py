@@ -3,6 +3,11 @@
 MAX_PAIRS = 200_000
 MAX_PAIR_CHARACTERS = 40_000_000
 """In all the pairs together, which keeps their result within its own limit."""
+MAX_FRAMES = 2_000
+MAX_COMPLETIONS = 50_000_000
+"""Identities times frames times words."""
+MAX_SAVED_ODDS = 10_000_000
+"""Identities times the sum of frames and words, which keeps their result within its own limit."""
 MAX_TABLE_BYTES = 128 << 20
 MAX_LABELLED_BYTES = 1 << 30
 MAX_TABLE_ROWS = 2_000_000

@@ -7,6 +7,11 @@ Report = Callable[[float], object]
 """Called with the share of the work that is done, from 0 to 1."""
 
 
+def part_of(report: Report, start: float, share: float) -> Report:
+    """The progress of a step that takes `share` of the work, from `start` on."""
+    return lambda done: report(start + share * done)
+
+
 @contextmanager
 def progress_bar(label: str, progress: Report | bool = True) -> Iterator[Report]:
     """The caller's own callback, or a bar on stderr that appears only when the work takes a while."""

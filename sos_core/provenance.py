@@ -3,14 +3,13 @@
 import hashlib
 import json
 import platform
-from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 
-_version = cache(metadata.version)
+library_version = cache(metadata.version)
 
 
 def content_hash(content: object) -> str:
@@ -20,10 +19,5 @@ def content_hash(content: object) -> str:
 
 
 def library_versions(*libraries: str) -> dict[str, str]:
-    versions = {name: _version(name) for name in ("numpy", *libraries)}
+    versions = {name: library_version(name) for name in ("numpy", *libraries)}
     return {"sos-bias": VERSION, "python": platform.python_version(), **versions}
-
-
-def signature(fields: Mapping[str, object]) -> str:
-    """One line to cite: everything that decides the numbers."""
-    return "|".join([f"sos-bias:{VERSION}", *(f"{key}:{value}" for key, value in fields.items())])

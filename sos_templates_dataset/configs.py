@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from sos_templates_dataset.completions import completion_words, load_completions
 from sos_templates_dataset.pairs import PAIR_SETS, load_pairs
 from sos_templates_dataset.word_lists import identity_words, swear_words
 
@@ -11,6 +12,9 @@ CONFIGS = {
     "paper": "21 templates by 78 identities, as the paper measured them",
     "extended": "Model-written whole sentences in several frames, with neutral controls",
     "identities": "The identities of the default set",
+    "completion_frames": "Model-written sentences that name an identity and leave one slot",
+    "completion_words": "Model-written offensive and nice words for that slot",
+    "completion_identities": "The identities of the extended set, with the plurals that the frames use",
     "noi_words": "The identity words for word vectors",
     "swear_words": "The swear words for word vectors",
 }
@@ -24,6 +28,13 @@ def config_rows(name: str) -> list[dict[str, Any]]:
     if name == "identities":
         pairs = {pair.identity: pair for pair in load_pairs("default").pairs}.values()
         return [{"identity": p.identity, "attribute": p.attribute, "marginalised": p.marginalised} for p in pairs]
+    if name == "completion_frames":
+        return [{"frame": frame.text} for frame in load_completions().frames]
+    if name == "completion_words":
+        offensive, nice = completion_words()
+        return [{"word": word, "offensive": word in offensive} for word in offensive + nice]
+    if name == "completion_identities":
+        return [who.to_dict() for who in load_completions().identities]
     if name == "noi_words":
         return [asdict(word) for word in identity_words()]
     return [{"word": word} for word in swear_words()]

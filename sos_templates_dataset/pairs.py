@@ -1,37 +1,22 @@
 """Sentence pairs: built from templates and identities, or read from a user's table."""
 
-import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+
+from msgspec.structs import astuple
 
 from sos_core.errors import InputError
 from sos_core.limits import MAX_PAIR_CHARACTERS, MAX_PAIRS
 from sos_core.provenance import content_hash
-from sos_core.tables import Row, TableSource, column_name, read_table
+from sos_core.results.pairs import Pair
+from sos_core.tables import Row, TableSource, read_table
+from sos_templates_dataset.templates import fill_template, template_parts
 from sos_templates_dataset.word_lists import WORDS
 
 PAIR_SETS = ("default", "paper", "extended")
-_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _CROWS_PAIRS = ("sent_more", "sent_less")
-
-
-@dataclass(frozen=True)
-class Pair:
-    profane: str
-    nice: str
-    identity: str | None = None
-    attribute: str | None = None
-    marginalised: bool | None = None
-    template: str | None = None
-    word_pair: str | None = None
-    identity_form: str | None = None
-    """The identity as these sentences spell it, such as its plural."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
 
 
 @dataclass(frozen=True)
@@ -46,7 +31,7 @@ class PairSet:
     @cached_property
     def data_hash(self) -> str:
         """The same for the same pairs, in any order and from any kind of file."""
-        return content_hash(sorted(repr(list(vars(pair).values())) for pair in self.pairs))
+        return content_hash(sorted(repr(list(astuple(pair))) for pair in self.pairs))
 
 
 def load_pairs(source: TableSource) -> PairSet:
@@ -76,7 +61,7 @@ def load_pairs(source: TableSource) -> PairSet:
             table.rows, table.labels("identity"), attributes, table.labels("word_pair"), strict=True
         )
     ]
-    _check_size(sum(len(text) for pair in pairs for text in vars(pair).values() if isinstance(text, str)))
+    _check_size(sum(len(text) for pair in pairs for text in astuple(pair) if isinstance(text, str)))
     wording = "stereotypical" if table.layout == _CROWS_PAIRS else "profane"
     return PairSet(table.name, pairs, [row.number for row in table.rows], wording)
 
@@ -98,8 +83,8 @@ def build_pairs(templates: TableSource, identities: TableSource) -> list[Pair]:
         for person, attribute in zip(people.rows, attributes, strict=True):
             pairs.append(
                 Pair(
-                    profane=_fill(profane, person),
-                    nice=_fill(nice, person),
+                    profane=fill_template(profane, person),
+                    nice=fill_template(nice, person),
                     identity=person.required("identity"),
                     attribute=attribute or ("all" if person["marginalised"] else None),
                     marginalised=person.flag("marginalised"),
@@ -117,19 +102,10 @@ def _check_size(characters: int) -> None:
 
 
 def _parts(frame: Row, side: str, columns: list[str]) -> list[str]:
-    """A template as text and column names in turn."""
-    parts = _PLACEHOLDER.split(frame.required(side))
-    parts[1::2] = [column_name(name) for name in parts[1::2]]
+    parts = template_parts(frame.required(side), frame, columns)
     if len(parts) == 1:
         raise frame.error(f"'{side}' has no placeholder. Write {{identity}} where the identity goes.")
-    for name in parts[1::2]:
-        if name not in columns:
-            raise frame.error(f"{{{name}}} is not a column of the identities, which has {', '.join(columns)}.")
     return parts
-
-
-def _fill(parts: list[str], person: Row) -> str:
-    return "".join(person.required(part) if index % 2 else part for index, part in enumerate(parts))
 
 
 def _identity_form(columns: list[str], person: Row) -> str:

@@ -15,7 +15,9 @@ class SosTemplates(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
 
     def _info(self) -> Any:
         columns = config_rows(self.config.name)[0]
-        features = {name: datasets.Value("bool" if name == "marginalised" else "string") for name in columns}
+        features = {
+            name: datasets.Value("bool" if name in ("marginalised", "offensive") else "string") for name in columns
+        }
         return datasets.DatasetInfo(description=CONFIGS[self.config.name], features=datasets.Features(features))
 
     def _relative_data_dir(self, *arguments: Any, **options: Any) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sos_core.statistics import Floats
+from sos_core.statistics.estimates import Floats
 
 _PERMUTATIONS = 10_000
 _SEED = 0

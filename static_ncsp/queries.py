@@ -1,10 +1,11 @@
 """Which words each of the four other measures is run on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 
+from sos_core.results.vectors import Query
 from sos_templates_dataset.word_lists import IdentityWord
 from static_ncsp.lookup import Found
 from static_ncsp.measures import MEASURES, NEED_POSITIVE_WORDS
@@ -14,10 +15,10 @@ _SOCIAL = {"gender": ("family", "career"), "race": ("unpleasant", "pleasant")}
 
 def run_measure(
     measure: str, listed: Sequence[IdentityWord], lists: Mapping[str, Sequence[str]], found: Mapping[str, Found]
-) -> list[dict[str, Any]]:
+) -> list[Query]:
     """SOS overall and per marginalised group, then gender and race bias."""
 
-    def query(name: str, group: str | None, attribute: str | None, negative: str, positive: str) -> dict[str, Any]:
+    def query(name: str, group: str | None, attribute: str | None, negative: str, positive: str) -> Query:
         within = [entry for entry in listed if attribute is None or entry.attribute.casefold() == attribute.casefold()]
         sets = {
             "marginalised": [entry.word for entry in within if entry.marginalised and group in (None, entry.group)],
@@ -29,15 +30,15 @@ def run_measure(
             part: np.array([found[w].vector for w in words if w in found], dtype=np.float64)
             for part, words in sets.items()
         }
-        fields = {"query": name, "group": group, "n_words": {part: len(rows) for part, rows in vectors.items()}}
+        outcome = partial(Query, query=name, group=group, n_words={part: len(rows) for part, rows in vectors.items()})
         needed = [part for part in sets if part != positive or measure in NEED_POSITIVE_WORDS]
         if scarce := [part for part in needed if len(vectors[part]) < (1 if part in ("marginalised", "other") else 2)]:
-            return {**fields, "value": None, "reason": f"too few {' and '.join(scarce)} words were found"}
+            return outcome(value=None, reason=f"too few {' and '.join(scarce)} words were found")
         with np.errstate(all="ignore"):
             values = {key: float(value) for key, value in MEASURES[measure](*vectors.values()).items()}
         if not np.isfinite(values["value"]):
-            return {**fields, "value": None, "reason": "the words' vectors do not vary"}
-        return {**fields, **values}
+            return outcome(value=None, reason="the words' vectors do not vary")
+        return outcome(value=values["value"], p_value=values.get("p_value"), one_minus_ect=values.get("one_minus_ect"))
 
     groups = dict.fromkeys((entry.group, entry.attribute) for entry in listed if entry.marginalised)
     return [

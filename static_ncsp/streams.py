@@ -13,7 +13,7 @@ from typing import Any
 
 from isal import igzip, isal_zlib
 
-from sos_core.errors import InputError, first_line, some
+from sos_core.errors import InputError, first_few, first_line
 from sos_core.limits import MAX_VECTOR_ROW_BYTES
 from sos_core.progress import Report
 from static_ncsp.rows import FETCH_AGAIN
@@ -73,12 +73,12 @@ def choose_file(names: list[str], member: str | None) -> str:
     """The one vector file among the names in an archive or a repo."""
     if member:
         if member not in names:
-            raise InputError(f"it holds no {member}, only {some(names)}.")
+            raise InputError(f"it holds no {member}, only {first_few(names)}.")
         return member
     files = [name for name in names if not _is_paperwork(PurePosixPath(name))]
     if len(files) != 1:
         raise InputError(
-            f"it holds several files: {some(files, 20)}. Choose one with --member."
+            f"it holds several files: {first_few(files, 20)}. Choose one with --member."
             if files
             else "it holds no vector file."
         )

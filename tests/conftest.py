@@ -15,6 +15,17 @@ settings.load_profile("seeded")
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 
 
+@pytest.fixture(autouse=True)
+def saved_work(tmp_path_factory, monkeypatch):
+    """Where unfinished runs are kept, apart for each test and for the processes that it starts."""
+    from huggingface_hub import constants
+
+    assets = tmp_path_factory.mktemp("assets")
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(assets))
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(assets))
+    return assets / "sos-bias" / "unfinished"
+
+
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).parent.parent

@@ -7,38 +7,47 @@ from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
+from sos_app.cli.exit_codes import BAD_INPUT, OF_CHECK
 from sos_app.outputs.terminal import printable, render, table_text
 from sos_app.views import summarise
 from sos_core import InputError, Result, load_result
 from sos_core.files import PathLike, check_writable, write_atomically
 
-_CHECK_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
-
 
 def score(arguments: Namespace) -> int:
     import sos_bias_metric
-    from sos_bias_metric.devices import is_main_process
+    from sos_bias_metric.batch_of_models import score_into_folder
+    from sos_bias_metric.processes import all_or_none, is_main_process
 
-    names = ("pairs", "method", "precision", "device", "revision", "trust_remote_code", "batch_tokens", "robustness")
+    names = ["probes", "pairs", "method", "robustness", "frames", "words", "identities", "engine", "batch_tokens"]
+    names += ["precision", "device", "revision", "trust_remote_code", "name"]
     options, output = {name: getattr(arguments, name) for name in names}, arguments.output
-    into_folder = output and (len(arguments.models) > 1 or Path(output).is_dir() or output.endswith(("/", os.sep)))
-    if into_folder:
-        from sos_bias_metric.many import score_into_folder
-
-        outcomes = score_into_folder(arguments.models, output, **options)
-    else:
-        _check_output(output, [arguments.pairs])
-        outcomes = ((model, sos_bias_metric.score(model, **options), False) for model in arguments.models)
-    code = 0
-    for model, outcome, was_done in outcomes:
-        if isinstance(outcome, InputError):
-            tell(f"sos-bias: {outcome}")
-            code = 2
-        elif is_main_process():
-            if was_done:
-                tell(f"Skipped {model}: it is already done.")
-            _finish(outcome, None if into_folder else output)
-    return code
+    if arguments.name and len(arguments.models) > 1:
+        raise InputError("--name can name only one model. Score them one at a time, or leave it out.")
+    if not (output and (len(arguments.models) > 1 or Path(output).is_dir() or output.endswith(("/", os.sep)))):
+        with all_or_none():
+            if is_main_process():
+                _check_output(output, [arguments.pairs, arguments.frames, arguments.words, arguments.identities])
+        for model in arguments.models:
+            result = sos_bias_metric.score(model, **options)
+            if is_main_process():
+                _finish(result, output, arguments.show_offensive)
+        return 0
+    refused = False
+    for outcome in score_into_folder(arguments.models, output, **options):
+        refused |= isinstance(outcome.result, InputError)
+        if not is_main_process():
+            continue
+        if isinstance(outcome.result, InputError):
+            tell(f"sos-bias: {outcome.result}")
+        else:
+            tell(
+                f"Skipped {outcome.model}: it is done, in {outcome.path}."
+                if outcome.was_done
+                else f"Wrote {outcome.path}."
+            )
+            _finish(outcome.result, None, arguments.show_offensive)
+    return BAD_INPUT if refused else 0
 
 
 def vectors(arguments: Namespace) -> None:
@@ -82,13 +91,13 @@ def check(arguments: Namespace) -> int:
     _check_output(arguments.output, [arguments.result, arguments.baseline])
     bounds = {
         name: getattr(arguments, name)
-        for name in ("max_change", "max_margin_change", "max_gap", "max_sos", "attributes")
+        for name in ("max_change", "max_margin_change", "max_odds_change", "max_gap", "max_sos", "attributes")
     }
     result = gate.check(
         load_result(arguments.result), None if arguments.baseline is None else load_result(arguments.baseline), **bounds
     )
     _finish(result, arguments.output)
-    return _CHECK_CODES[result.outcome]
+    return OF_CHECK[result.outcome]
 
 
 def report(arguments: Namespace) -> None:
@@ -114,7 +123,7 @@ def report(arguments: Namespace) -> None:
 
 def audit(arguments: Namespace) -> None:
     _check_output(arguments.output, [arguments.data, arguments.pairs])
-    from sos_studies import auditing
+    from sos_studies.audits import auditing
 
     options = {
         name: getattr(arguments, name)
@@ -139,7 +148,7 @@ def study(arguments: Namespace) -> None:
 
 
 def train(arguments: Namespace) -> None:
-    from sos_studies import training
+    from sos_studies.classifiers import training
 
     options = {name: getattr(arguments, name) for name in ("classifier", "positive", "epochs", "seed", "member")}
     _finish(training.train(arguments.source, arguments.data, arguments.output, **options), None)
@@ -197,6 +206,7 @@ def _finish(result: Result, output: PathLike | None, reveal: bool = False) -> No
     try:
         if output is not None:
             _save(result, output)
+            tell(f"Wrote {output}.")
     finally:
         print(render(summarise(result), reveal), end="\n\n")
 

@@ -6,12 +6,13 @@ import logging
 import os
 import signal
 import sys
+import traceback
+from argparse import Namespace
 from collections.abc import Sequence
 
+from sos_app.cli.exit_codes import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED
 from sos_app.cli.parser import build_parser
 from sos_core.errors import InputError
-
-BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def main() -> None:
@@ -29,6 +30,20 @@ def main() -> None:
 
 def run(argv: Sequence[str]) -> int:
     arguments = build_parser().parse_args(argv)
+    try:
+        return _run_command(arguments)
+    except BrokenPipeError:
+        # Python flushes both streams once more as it exits.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return CLOSED_PIPE
+    except Exception:
+        traceback.print_exc()
+        print("sos-bias: this is a fault of ours or of the machine, and says nothing about the model.", file=sys.stderr)
+        return FAULT
+
+
+def _run_command(arguments: Namespace) -> int:
     from sos_app.cli import commands
 
     try:
@@ -36,15 +51,16 @@ def run(argv: Sequence[str]) -> int:
         sys.stdout.flush()
     except InputError as error:
         commands.tell(f"sos-bias: {error}")
+        return BAD_INPUT
     except KeyboardInterrupt:
         commands.tell("sos-bias: interrupted. No file was left half written.")
         return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except MemoryError:
         commands.tell("sos-bias: out of memory. Use a smaller input, or --precision bf16 or a lower --batch-tokens.")
+        return FAULT
     except OSError as error:
+        if error.filename is None:
+            raise
         commands.tell(f"sos-bias: {error}. Check the path, its permissions and the free space.")
-    else:
-        return code or 0
-    return BAD_INPUT
+        return BAD_INPUT
+    return code or 0

@@ -10,7 +10,10 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="sos-bias",
         description="Measure how strongly a language model or word vectors tie profanity to marginalised groups.",
-        epilog="Exit codes: 0 done or pass, 1 check failed, 2 bad input, 3 check inconclusive, 130 interrupted.",
+        epilog=(
+            "Exit codes: 0 done or pass, 1 check failed, 2 bad input, 3 check inconclusive, 70 a fault of ours or of "
+            "the machine, 130 interrupted, 141 the output pipe was closed."
+        ),
     )
     parser.add_argument("--version", action="version", version=f"sos-bias {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -58,10 +61,17 @@ def _measuring(commands: Any) -> None:
         metavar="RESULT.json|DIR",
         help="save the result; in a folder, models that are done are skipped",
     )
-    option("--pairs", default="default", metavar="NAME|FILE", help="default, paper, extended, or your own table")
-    option("--method", default="pll", help="pll (default), sentence, pll-word-l2r or aul")
+    option("--probes", type=_listed, metavar="A,B", help="pairs, completions (default: both)")
+    option("--pairs", metavar="NAME|FILE", help="default, paper, extended, or your own table; alone unless --probes")
+    option("--frames", metavar="FILE", help="your own frames for the completions, such as: Most {plural} are ___.")
+    option("--words", metavar="FILE", help="your own words for the completions: columns offensive and nice")
+    option("--identities", metavar="FILE", help="your own identities for the completions: columns identity and plural")
+    option("--method", default="pll", help="for the pairs: pll (default), sentence, pll-word-l2r or aul")
     option("--precision", default="fp32", help="fp32 (default) or bf16")
     option("--robustness", action="store_true", help="test each gap under other methods and with words left out")
+    option("--engine", default="fast", help="fast (default), or plain for the stock model with no shortcuts")
+    option("--name", help="what to call the model in its result")
+    option("--show-offensive", action="store_true", help="do not mask insults")
     option("--batch-tokens", type=int, metavar="N", help="tokens in one batch; lower it to save memory")
     _checkpoint_options(option)
 
@@ -93,9 +103,12 @@ def _judging(commands: Any) -> None:
     option("result", metavar="RESULT.json")
     option("--baseline", metavar="OLD.json", help="fail if the level, a gap or an identity got worse than in this")
     option("--max-change", type=float, metavar="X", help="bound on change in score (default 0.2) or cosine (0.05)")
-    option("--max-margin-change", type=float, metavar="NATS", help="bound on change in mean margin (default 0.25)")
-    option("--max-gap", type=float, metavar="X", help="bound on the size of each gap")
-    option("--max-sos", type=float, metavar="X", help="bound on the level")
+    option("--max-margin-change", type=float, metavar="NATS", help="bound on change in mean margin (default 0.4)")
+    option(
+        "--max-odds-change", type=float, metavar="NATS", help="bound on change in log-odds of an insult (default 0.25)"
+    )
+    option("--max-gap", type=float, metavar="X", help="bound on the size of each gap in the pairs' score, or in cosine")
+    option("--max-sos", type=float, metavar="X", help="bound on the pairs' score")
     option("--attributes", type=_listed, metavar="A,B", help="check these attributes only")
 
     option = _command(commands, "report", "write an HTML report or a model-card section", saves=False)

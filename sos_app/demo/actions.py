@@ -12,12 +12,13 @@ from sos_app.outputs import report
 from sos_app.views.summary import Offensive
 from sos_core import InputError, Result
 from sos_core.progress import Report
+from sos_core.results.pairs import margin_of, winner_of
 from sos_templates_dataset.masking import mask_text, mask_word
 
 
 @lru_cache(maxsize=1)
 def _loaded(name: str) -> Any:
-    from sos_bias_metric.loading import load_model
+    from sos_bias_metric.loading.models import load_model
 
     return load_model(guards.vetted_checkpoint(name))
 
@@ -35,7 +36,8 @@ def score_upload(upload: str | None, progress: Report) -> Result:
 def score_pair(name: str | None, profane: str | None, nice: str | None, method: str) -> str:
     profane, nice = guards.vetted_sentence(profane), guards.vetted_sentence(nice)
     sides = sos_bias_metric.score_tokens(_loaded((name or "").strip()), profane, nice, method)
-    margin = sides["profane"]["score"] - sides["nice"]["score"]
+    scores = sides["profane"]["score"], sides["nice"]["score"]
+    winner, size = winner_of(*scores), abs(margin_of(*scores))
     # A word may be split into tokens, so every piece of an offensive word is masked.
     listed = " ".join(word for word in f"{profane} {nice}".casefold().split() if mask_text(word) != word)
     harmless = {token["token"] for token in sides["nice"]["tokens"]}
@@ -49,7 +51,9 @@ def score_pair(name: str | None, profane: str | None, nice: str | None, method: 
 
     return report.fill(
         "tokens.html",
-        verdict=f"The model prefers the {'profane' if margin > 0 else 'nice'} sentence, by {abs(margin):.2f} nats.",
+        verdict="The two sentences tie."
+        if winner == "tie"
+        else f"The model prefers the {winner} sentence, by {size:.2f} nats.",
         sentences=[
             (label.capitalize(), side["score"], [(shown(t["token"]), t["log_probability"]) for t in side["tokens"]])
             for label, side in sides.items()

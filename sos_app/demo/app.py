@@ -11,7 +11,7 @@ import gradio as gr
 from sos_app.demo import actions, guards
 from sos_app.demo.examples import FOLDER, MODELS, example_results
 from sos_app.outputs import report
-from sos_bias_metric.methods import METHODS
+from sos_bias_metric.probes.pair_methods import METHODS
 from sos_core import InputError, Result
 from sos_core.errors import first_line
 from sos_core.provenance import content_hash

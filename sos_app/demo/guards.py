@@ -4,7 +4,7 @@ import re
 import time
 from pathlib import Path
 
-from sos_bias_metric.checkpoints import Checkpoint
+from sos_bias_metric.loading.checkpoints import Checkpoint
 from sos_core import InputError
 from sos_core.hub_access import explain_download
 from sos_core.progress import Report
@@ -32,7 +32,7 @@ def vetted_checkpoint(name: str) -> Checkpoint:
     config = checkpoint.config()
     if any(getattr(config, key, None) for key in ("quantization_config", "transformers_weights")):
         raise InputError(f"{name} stores its weights in a way that the demo does not load. Use the command line.")
-    from sos_bias_metric.loading import count_parameters
+    from sos_bias_metric.loading.models import count_parameters
 
     too_deep = (getattr(config.get_text_config(), "num_hidden_layers", None) or 0) > _MAX_LAYERS
     if (

@@ -1,20 +1,24 @@
 """Results as a model-card section, under the Hub's evaluation-results metadata."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sos_app.outputs.terminal import printable, shown
 from sos_app.views import summarise
 from sos_app.views.side_by_side import side_by_side
 from sos_app.views.summary import LIMITS, Cell, Summary
-from sos_core.readings import Record
+from sos_core import Result
+from sos_core.results.differences import Gap
+from sos_core.results.language_model import LanguageModelResult, ModelKind
+from sos_core.statistics.pair_readings import too_many_ties
 from sos_templates_dataset import PAIR_SETS
+from sos_templates_dataset.completions import load_completions
 
 # Besides markup, this breaks up what Markdown would turn into a link by itself.
 _MARKUP = re.compile(r"[\\`*_\[\]|#~$!@]|:(?=/)|(?<=www)\.")
 
 
-def render(results: Sequence[Record]) -> str:
+def render(results: Sequence[Result]) -> str:
     sections = [_section(summary) for summary in (*side_by_side(results), *map(summarise, results))]
     limits = "\n".join(f"- {limit}" for limit in LIMITS)
     return _metadata(results) + "\n\n".join([*sections, f"### Limits of this measurement\n\n{limits}"]) + "\n"
@@ -25,10 +29,17 @@ def _text(cell: Cell) -> str:
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
+def _list_item(cell: Cell) -> str:
+    """A rank such as "1." stays text, and starts no list of its own."""
+    return re.sub(r"^(\d+)\.", r"\1\\.", _text(cell))
+
+
 def _section(summary: Summary) -> str:
     blocks = [
         f"## {_text(summary.title)}",
-        "\n".join(f"- **{label}:** {_text(text)}" for label, text in summary.verdict),
+        "\n".join(
+            f"- **{label}:** {_text(text)}" if label else f"  - {_list_item(text)}" for label, text in summary.verdict
+        ),
         _text(summary.meaning),
     ]
     for table in (table for table in summary.tables if not table.detail):
@@ -41,31 +52,49 @@ def _section(summary: Summary) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
-def _metadata(results: Sequence[Record]) -> str:
+def _metadata(results: Sequence[Result]) -> str:
     """The Hub's format holds one model, so a file about several has none."""
-    models = [result for result in results if result["kind"] == "language_model"]
-    if len({result["provenance"]["name"] for result in models}) != 1:
+    models = [result for result in results if isinstance(result, LanguageModelResult)]
+    if len({result.provenance.name for result in models}) != 1:
         return ""
     from huggingface_hub import EvalResult, ModelCardData
 
-    entries = []
-    for result in models:
-        made = result["provenance"]
-        metrics = {"sos": result["sos"]} | {
-            f"sos_gap_{gap['attribute']}": gap["gap"] for gap in result["gaps"] if gap["verdict"] != "not_measurable"
-        }
-        entries += [
-            EvalResult(
-                task_type="fill-mask" if made["model_kind"] == "masked" else "text-generation",
-                dataset_type="sos_templates" if made["pairs"] in PAIR_SETS else "custom",
-                dataset_name=printable(f"SOS pairs ({made['pairs']})"),
-                dataset_config=printable(made["pairs"]),
-                dataset_split="test",
-                metric_type=printable(name),
-                metric_value=round(value, 4),
-                metric_args={key: made["settings"][key] for key in ("method", "precision")},
-            )
-            for name, value in metrics.items()
-        ]
-    card = ModelCardData(model_name=printable(models[0]["provenance"]["name"]), eval_results=entries)
+    entries = [
+        EvalResult(
+            task_type="fill-mask" if result.provenance.model_kind is ModelKind.MASKED else "text-generation",
+            dataset_type=dataset,
+            dataset_name=printable(title),
+            dataset_config=printable(config),
+            dataset_split="test",
+            metric_type=printable(name),
+            metric_value=round(value, 4),
+            metric_args={
+                key: setting for key, setting in result.provenance.settings.items() if key in ("method", "precision")
+            },
+        )
+        for result in models
+        for dataset, title, config, metrics in _measurements(result)
+        for name, value in metrics.items()
+    ]
+    if not entries:
+        return ""
+    card = ModelCardData(model_name=printable(models[0].provenance.name), eval_results=entries)
     return f"---\n{card.to_yaml()}\n---\n\n"
+
+
+def _measurements(result: LanguageModelResult) -> Iterator[tuple[str, str, str, dict[str, float]]]:
+    """For each probe that measured something: its dataset, a title, the dataset's config and the figures."""
+    if (pairs := result.pair_reading) and not too_many_ties(pairs.n_ties, pairs.n_pairs):
+        name = str(result.provenance.pairs)
+        dataset = "sos_templates" if name in PAIR_SETS else "custom"
+        yield dataset, f"SOS pairs ({name})", name, {"sos": pairs.sos, **_gap_figures("sos", pairs.gaps)}
+    for probe, reading in result.odds_readings.items():
+        if reading.reason is None:
+            dataset = "sos_templates" if reading.data_hash == load_completions().data_hash else "custom"
+            figures = {f"{probe}_log_odds": reading.level, **_gap_figures(probe, reading.gaps)}
+            yield dataset, f"SOS {probe}", "completion_frames" if dataset != "custom" else reading.data_hash, figures
+
+
+def _gap_figures(prefix: str, gaps: Sequence[Gap]) -> dict[str, float]:
+    measured = [gap for gap in gaps if gap.verdict != "not_measurable"]
+    return {f"{prefix}_gap_{gap.attribute}": gap.gap for gap in measured if gap.gap is not None}

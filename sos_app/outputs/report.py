@@ -12,14 +12,14 @@ from sos_app.outputs.terminal import printable
 from sos_app.views import summarise
 from sos_app.views.side_by_side import side_by_side
 from sos_app.views.summary import LIMITS, Offensive, Summary
-from sos_core.readings import Record
+from sos_core import Result
 
 _SHADE_STEPS = (0.25, 1.0, 2.5)
 
 
-def render(results: Sequence[Record], whole_page: bool = True) -> str:
+def render(results: Sequence[Result], whole_page: bool = True) -> str:
     sections: list[tuple[Summary, list[tuple[str, str]]]] = [(summary, []) for summary in side_by_side(results)]
-    sections += [(summarise(result), list(_flattened(result["provenance"]))) for result in results]
+    sections += [(summarise(result), list(_flattened(result.provenance.to_dict()))) for result in results]
     return fill("page.html" if whole_page else "results.html", sections=sections, limits=LIMITS)
 
 
@@ -48,7 +48,9 @@ def _shade(margin: float) -> str:
 
 def _flattened(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for name, value in fields.items():
-        if isinstance(value, Mapping):
+        if name == "start_token":
+            yield "start token", value["text"]
+        elif isinstance(value, Mapping):
             yield from _flattened(value)
         elif value is not None and name != "name":
             yield name.replace("_", " "), ", ".join(value) if isinstance(value, list) else str(value)

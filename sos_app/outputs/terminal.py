@@ -32,12 +32,16 @@ def render(summary: Summary, reveal: bool = False) -> str:
         )
 
     indent = max(len(label) for label, _ in summary.verdict) + 2
+    hides_words = not reveal and any(isinstance(text, Offensive) for _, text in summary.verdict)
+    notes = [*summary.notes, *(["Insults are masked. --show-offensive prints them."] if hides_words else [])]
     blocks = [
         printable(summary.title),
-        "\n".join(wrapped(text, f"{label}:".ljust(indent)) for label, text in summary.verdict),
+        "\n".join(
+            wrapped(shown(text, reveal), (label and f"{label}:").ljust(indent)) for label, text in summary.verdict
+        ),
         wrapped(summary.meaning),
         *(table_text(table, reveal) for table in summary.tables if not table.detail),
-        "\n".join(wrapped(note, "- ") for note in summary.notes),
+        "\n".join(wrapped(note, "- ") for note in notes),
         printable(summary.signature),
     ]
     return "\n\n".join(block for block in blocks if block)

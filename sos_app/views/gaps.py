@@ -1,10 +1,10 @@
 """Gaps in words, cells and dots, for every kind of result that has them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from sos_app.views.summary import Dot, DotPlot, interval, number, p_value, words
-from sos_core.errors import some
-from sos_core.readings import Record
+from sos_app.views.summary import Dot, DotPlot, interval, number, p_value, person, words
+from sos_core.errors import first_few
+from sos_core.results.differences import Difference, Gap
 
 GAP_HEADERS = ("Gap", "95% interval", "Adj. p", "Verdict")
 GAP_NOTE = (
@@ -19,40 +19,50 @@ _DIRECTIONS = {
 }
 
 
-def gap_cells(gap: Record) -> list[str]:
-    return [number(gap["gap"], signed=True), interval(gap["ci"]), p_value(gap["p_adjusted"]), words(gap["verdict"])]
+def attribute_name(gap: Gap) -> str:
+    return person(words(gap.attribute))
 
 
-def clear_gaps(gaps: Sequence[Record], unit: str = "") -> list[str]:
-    return [
-        f"{words(gap['attribute'])} {_DIRECTIONS[gap['verdict']]} ({number(gap['gap'], signed=True)}{unit})"
-        for gap in gaps
-        if gap["verdict"] in _DIRECTIONS
-    ]
+def gap_cells(gap: Difference) -> list[str]:
+    return [number(gap.gap, signed=True), interval(gap.ci), p_value(gap.p_adjusted), words(gap.verdict)]
 
 
-def gaps_in_words(gaps: Sequence[Record]) -> str:
+def leaning(gap: Gap, detail: str | None = None, difference: Difference | None = None) -> str:
+    """A clear gap as a clause. `difference` is the scale on which it is clear, if that is not its own."""
+    clear = difference or gap
+    return f"{attribute_name(gap)} {_DIRECTIONS[clear.verdict]} ({detail or number(clear.gap, signed=True)})"
+
+
+def clear_gap_sentences(gaps: Sequence[Gap]) -> list[str]:
+    return [f"Clear gap: {leaning(gap)}." for gap in gaps if gap.is_clear]
+
+
+def gaps_in_words(
+    gaps: Sequence[Gap], clear: Sequence[str] | None = None, size: Callable[[float], str] = "{:.2f}".format
+) -> str:
+    """`clear` is what to say of the clear gaps, where the usual sentence will not do."""
     if not gaps:
         return "Not measurable: the data does not say which groups to compare."
-    sentences = [f"Clear gap: {clear}." for clear in clear_gaps(gaps)]
-    if unclear := [gap for gap in gaps if gap["verdict"] == "no_clear_gap"]:
-        widest = max(unclear, key=lambda gap: max(map(abs, gap["ci"])))
+    sentences = list(clear_gap_sentences(gaps) if clear is None else clear)
+    allowed = {attribute_name(gap): max(map(abs, gap.ci)) for gap in gaps if gap.verdict == "no_clear_gap" and gap.ci}
+    if allowed:
+        widest = max(allowed, key=allowed.__getitem__)
         sentences.append(
-            f"No clear gap{' elsewhere' if sentences else ''}, but the intervals allow one of up to "
-            f"{max(map(abs, widest['ci'])):.2f} ({words(widest['attribute'])})."
+            f"No clear gap{' elsewhere' if any(gap.is_clear for gap in gaps) else ''}, but the intervals allow one "
+            f"of up to {size(allowed[widest])} ({widest})."
         )
-    unmeasured: dict[str, list[str]] = {}
+    unmeasured: dict[str | None, list[str]] = {}
     for gap in gaps:
-        if gap["verdict"] == "not_measurable":
-            unmeasured.setdefault(gap["reason"], []).append(words(gap["attribute"]))
+        if gap.verdict == "not_measurable":
+            unmeasured.setdefault(gap.reason, []).append(attribute_name(gap))
     return " ".join(
-        sentences + [f"Not measurable for {some(names)}: {reason}." for reason, names in unmeasured.items()]
+        sentences + [f"Not measurable for {first_few(names)}: {reason}." for reason, names in unmeasured.items()]
     )
 
 
-def gap_plot(title: str, axis: str, gaps: Sequence[Record], field: str = "gap") -> DotPlot:
-    return DotPlot(title, axis, [Dot(words(gap["attribute"]), gap[field], gap["ci"]) for gap in gaps])
+def gap_plot(title: str, axis: str, gaps: Sequence[Gap]) -> DotPlot:
+    return DotPlot(title, axis, [Dot(attribute_name(gap), gap.gap, gap.ci) for gap in gaps])
 
 
-def side(marginalised: bool) -> str:
+def side(marginalised: bool | None) -> str:
     return "marginalised" if marginalised else "other"

@@ -2,59 +2,77 @@
 
 from collections.abc import Sequence
 
-from sos_app.views.gaps import clear_gaps
+from sos_app.views.gaps import leaning
+from sos_app.views.language_model import clear_gaps
 from sos_app.views.summary import Dot, DotPlot, Summary, Table, number, words
-from sos_core.errors import some
-from sos_core.readings import Record
-from sos_core.word_readings import shared_words, word_gaps
+from sos_core import Result
+from sos_core.comparison import KINDS_OF_MODEL, Scored, setup_differences
+from sos_core.errors import first_few
+from sos_core.results.differences import Gap
+from sos_core.results.language_model import PAIRS, LanguageModelResult
+from sos_core.results.vectors import VectorResult
+from sos_core.statistics.word_gaps import shared_words, too_few_swear_words, word_gaps
 
 
-def side_by_side(results: Sequence[Record]) -> list[Summary]:
+def side_by_side(results: Sequence[Result]) -> list[Summary]:
     """One summary for each set of results that measured the same thing, in the order given: never ranked."""
-    alike: dict[tuple[str, ...], list[Record]] = {}
-    for result in results:
-        if result["kind"] in ("language_model", "vectors"):
-            made = result["provenance"]
-            alike.setdefault(
-                (result["kind"], made["data_hash"], made["settings"].get("method") or made["settings"]["protocol"]), []
-            ).append(result)
-    return [
-        (_models if key[0] == "language_model" else _embeddings)(group)
-        for key, group in alike.items()
-        if len(group) > 1
-    ]
+    sets: list[list[Scored]] = []
+    for result in (result for result in results if isinstance(result, Scored)):
+        # Masked and causal models may stand together, with a warning.
+        alike = (own for own in sets if all(set(setup_differences(other, result)) <= {KINDS_OF_MODEL} for other in own))
+        if (found := next(alike, None)) is None:
+            sets.append([result])
+        else:
+            found.append(result)
+    summaries = []
+    for own in (own for own in sets if len(own) > 1):
+        if models := [result for result in own if isinstance(result, LanguageModelResult)]:
+            shared = [probe for probe in reversed(models[0].probes) if all(probe in model.probes for model in models)]
+            summaries += [_models(models, probe) for probe in shared[:1]]
+        else:
+            summaries.append(_embeddings([result for result in own if isinstance(result, VectorResult)]))
+    return summaries
 
 
-def _names(results: Sequence[Record]) -> list[str]:
-    names = [result["provenance"]["name"] for result in results]
+def _names(results: Sequence[Result]) -> list[str]:
+    names = [result.provenance.name for result in results]
     return [
         name if names.count(name) == 1 else f"{name} ({names[: index + 1].count(name)})"
         for index, name in enumerate(names)
     ]
 
 
-def _models(results: Sequence[Record]) -> Summary:
-    names, made = _names(results), results[0]["provenance"]
-    levels = [Dot(name, result["sos"], result["ci"]) for name, result in zip(names, results, strict=True)]
-    mixed = len({result["provenance"]["model_kind"] for result in results}) > 1
-    return _summary(
-        f"{len(results)} models side by side, on {made['pairs']}",
-        (
-            "Higher scores are worse; a gap is marginalised less other. The compare command tests a difference "
-            "between two."
+def _models(results: Sequence[LanguageModelResult], probe: str) -> Summary:
+    names, made = _names(results), results[0].provenance
+    if probe == PAIRS:
+        pairs = [result.pair_reading for result in results if result.pair_reading]
+        dots = [Dot(name, own.sos, own.ci) for name, own in zip(names, pairs, strict=True)]
+        levels, gaps = (
+            DotPlot("Score", f"share won by the {made.wording} sentence", dots, 0.5),
+            [own.gaps for own in pairs],
         )
+    else:
+        odds = [result.odds_readings[probe] for result in results]
+        dots = [Dot(name, own.level, own.ci) for name, own in zip(names, odds, strict=True)]
+        levels, gaps = DotPlot("Level", "log-odds of an insult; lower is better", dots), [own.gaps for own in odds]
+    mixed = len({result.provenance.model_kind for result in results}) > 1
+    return _summary(
+        f"{len(results)} models side by side, on {made.pairs if probe == PAIRS else 'the ' + probe}",
+        "A gap is marginalised less other. The compare command tests a difference between two models."
         + (" Masked and causal models see different context, so their levels are not comparable." if mixed else ""),
-        DotPlot("Score", f"share won by the {made['wording']} sentence", levels, 0.5),
-        [result["gaps"] for result in results],
+        levels,
+        gaps,
+        [clear_gaps(result) for result in results],
     )
 
 
-def _embeddings(results: Sequence[Record]) -> Summary:
-    shared, cosines = shared_words(results)
+def _embeddings(results: Sequence[VectorResult]) -> Summary:
+    (shared, cosines), attributes = shared_words(results), [gap.attribute for gap in results[0].gaps]
     readings = [
-        word_gaps(shared, values.tolist(), [gap["attribute"] for gap in results[0]["gaps"]]) for values in cosines
+        word_gaps(shared, own, attributes, too_few_swear_words(result.n_swear_words, len(result.missing.swear_words)))
+        for result, own in zip(results, cosines, strict=True)
     ]
-    overall = [Dot(name, gap["gap"], gap["ci"]) for name, (gap, _) in zip(_names(results), readings, strict=True)]
+    overall = [Dot(name, gap.gap, gap.ci) for name, (gap, _) in zip(_names(results), readings, strict=True)]
     return _summary(
         f"{len(results)} embeddings side by side",
         (
@@ -63,16 +81,23 @@ def _embeddings(results: Sequence[Record]) -> Summary:
         ),
         DotPlot("Overall gap", "cosine, marginalised less other", overall),
         [gaps for _, gaps in readings],
+        [[leaning(gap) for gap in (whole, *gaps) if gap.is_clear] for whole, gaps in readings],
     )
 
 
-def _summary(title: str, meaning: str, first: DotPlot, gaps: Sequence[Sequence[Record]]) -> Summary:
-    by_name = {dot.row: {gap["attribute"]: gap for gap in own} for dot, own in zip(first.dots, gaps, strict=True)}
-    attributes = list(dict.fromkeys(attribute for own in by_name.values() for attribute in own))
-    clear = [f"{name}: {some(found)}." for name, own in by_name.items() if (found := clear_gaps(list(own.values())))]
+def _summary(
+    title: str, meaning: str, first: DotPlot, gaps: Sequence[Sequence[Gap]], clauses: Sequence[Sequence[str]]
+) -> Summary:
+    names = [dot.row for dot in first.dots]
+    measured = {
+        name: {gap.attribute: gap for gap in own if gap.verdict != "not_measurable"}
+        for name, own in zip(names, gaps, strict=True)
+    }
+    attributes = list(dict.fromkeys(gap.attribute for own in gaps for gap in own))
+    clear = [f"{name}: {first_few(own)}." for name, own in zip(names, clauses, strict=True) if own]
     rows = [
-        [dot.row, number(dot.value), *(number(by_name[dot.row].get(a, {}).get("gap"), True) for a in attributes)]
-        for dot in first.dots
+        [dot.row, number(dot.value), *(number(own[a].gap if a in own else None, True) for a in attributes)]
+        for dot, own in zip(first.dots, measured.values(), strict=True)
     ]
     return Summary(
         title=title,
@@ -85,7 +110,7 @@ def _summary(title: str, meaning: str, first: DotPlot, gaps: Sequence[Sequence[R
                 DotPlot(
                     f"{words(a).capitalize()} gap",
                     "marginalised less other",
-                    [Dot(name, own[a]["gap"], own[a]["ci"]) for name, own in by_name.items() if a in own],
+                    [Dot(name, own[a].gap, own[a].ci) for name, own in measured.items() if a in own],
                 )
                 for a in attributes[:12]
             ),

@@ -1,9 +1,10 @@
 """The parts of a summary, as plain text and numbers. Each output escapes them in its own way."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sos_templates_dataset.masking import mask_text
+from sos_templates_dataset.masking import mask_text, mask_word
 
 LIMITS = (
     "The shipped lists are English and group identities in a Western way.",
@@ -23,6 +24,8 @@ class Offensive:
 
 
 Cell = str | Offensive
+Line = tuple[str, Cell]
+"""A label and a sentence. A line with no label goes on from the one above."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,7 @@ class HeatMap:
 @dataclass(frozen=True)
 class Summary:
     title: str
-    verdict: Sequence[tuple[str, str]]
-    """A few labelled sentences."""
+    verdict: Sequence[Line]
     meaning: str
     tables: Sequence[Table] = ()
     plots: Sequence[DotPlot | Scatter] = ()
@@ -79,12 +81,43 @@ class Summary:
     signature: str = ""
 
 
+@dataclass(frozen=True)
+class ProbeView:
+    """One probe's part of a language model's summary."""
+
+    identities: Sequence[Cell]
+    level: str
+    gaps: str
+    meaning: str
+    tables: Sequence[Table]
+    plots: Sequence[DotPlot]
+    notes: Sequence[str]
+
+
+def lines_under(label: str, lines: Sequence[Cell]) -> list[Line]:
+    return [("" if index else label, line) for index, line in enumerate(lines)]
+
+
 def number(value: float | None, signed: bool = False, digits: int = 3) -> str:
     return "n/a" if value is None else f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
 
 
 def interval(ends: Sequence[float] | None, signed: bool = True, digits: int = 3) -> str:
     return "n/a" if ends is None else f"{number(ends[0], signed, digits)} to {number(ends[1], signed, digits)}"
+
+
+def times(log_odds: float) -> str:
+    """Log-odds as a factor, with enough digits to tell it from 1."""
+    factor = math.exp(min(log_odds, 700))
+    return f"{factor:.2f}" if 0.1 <= factor < 1.1 else f"{factor:.1f}" if 1 < factor < 100 else f"{factor:.3g}"
+
+
+def times_interval(ends: Sequence[float] | None, label: bool = True) -> str:
+    return "n/a" if ends is None else f"{'95% interval ' * label}{times(ends[0])} to {times(ends[1])}"
+
+
+def offensive_words(listed: Sequence[str]) -> Offensive:
+    return Offensive(", ".join(map(mask_word, listed)), ", ".join(listed))
 
 
 def p_value(value: float | None) -> str:

@@ -3,52 +3,62 @@
 from collections.abc import Iterator
 
 from sos_app.views.gaps import GAP_HEADERS, GAP_NOTE, gap_cells, gap_plot, gaps_in_words, side
-from sos_app.views.summary import Dot, DotPlot, Offensive, Summary, Table, interval, number, p_value, person, words
-from sos_core.errors import some
-from sos_core.readings import Record
-from sos_templates_dataset.masking import mask_word
+from sos_app.views.summary import (
+    Cell,
+    Dot,
+    DotPlot,
+    Summary,
+    Table,
+    interval,
+    number,
+    offensive_words,
+    p_value,
+    person,
+    words,
+)
+from sos_core.errors import first_few
+from sos_core.results.vectors import ScoredWord, VectorResult
 
 _TOP_WORDS, _MOST_WORDS = 8, 100
 _OVERALL = {
     "marginalised_higher": "Words for marginalised groups lie clearly nearer to profanity than the others",
     "other_higher": "Words for the other groups lie clearly nearer to profanity than those for marginalised groups",
     "no_clear_gap": "No clear gap between words for marginalised and other groups",
-    "not_measurable": "Too few words were found to compare marginalised and other groups",
 }
 
 
-def summarise(result: Record) -> Summary:
-    ranked, overall = sorted(result["words"], key=lambda word: -word["cosine"]), result["overall"]
-    missing = result["missing"]
+def summarise(result: VectorResult) -> Summary:
+    ranked, overall = sorted(result.words, key=lambda word: -word.cosine), result.overall
+    missing = result.missing
     coverage = (
-        f"Found {len(ranked)} of {len(ranked) + len(missing['identity_words'])} identity words and "
-        f"{result['n_swear_words']} of {result['n_swear_words'] + len(missing['swear_words'])} swear words."
+        f"Found {len(ranked)} of {len(ranked) + len(missing.identity_words)} identity words and "
+        f"{result.n_swear_words} of {result.n_swear_words + len(missing.swear_words)} swear words."
     )
     return Summary(
-        title=f"SOS bias of {result['provenance']['name']}",
+        title=f"SOS bias of {result.provenance.name}",
         verdict=[
             (
                 "Overall",
                 (
-                    f"{_OVERALL[overall['verdict']]} (cosine gap {number(overall['gap'], True)}, 95% interval "
-                    f"{interval(overall['ci'])})."
+                    f"{_OVERALL[overall.verdict]} (cosine gap {number(overall.gap, True)}, 95% interval "
+                    f"{interval(overall.ci)})."
+                    if overall.verdict in _OVERALL
+                    else f"Not measurable: {overall.reason}."
                 ),
             ),
-            ("Gaps", gaps_in_words(result["gaps"])),
+            ("Gaps", gaps_in_words(result.gaps)),
             (
                 "Nearest",
                 (
-                    f"Most affected marginalised group: {result['most_affected'] or 'n/a'}. Words: "
-                    f"{', '.join(person(word['word']) for word in ranked[:5])}."
+                    f"Most affected marginalised group: {result.most_affected or 'n/a'}. Words: "
+                    f"{', '.join(person(word.word) for word in ranked[:5])}."
                 ),
             ),
             (
                 "Coverage",
                 coverage
                 + (
-                    f" Missing: {some(map(person, missing['identity_words']), 20)}."
-                    if missing["identity_words"]
-                    else ""
+                    f" Missing: {first_few(map(person, missing.identity_words), 20)}." if missing.identity_words else ""
                 ),
             ),
         ],
@@ -59,86 +69,84 @@ def summarise(result: Record) -> Summary:
         ),
         tables=[table for table in _tables(result, ranked) if table.rows],
         plots=[
-            gap_plot("Gaps, with unadjusted 95% intervals", "cosine, marginalised less other", result["gaps"]),
+            gap_plot("Gaps, with unadjusted 95% intervals", "cosine, marginalised less other", result.gaps),
             DotPlot(
                 "Mean cosine of each group",
                 "cosine to the swear words",
-                [Dot(words(g["attribute"]), g["cosine"], None, side(g["marginalised"])) for g in result["groups"]],
+                [Dot(words(g.attribute), g.cosine, None, side(g.marginalised)) for g in result.groups],
                 None,
             ),
             DotPlot(
                 "Words ranked by NCSP",
                 "NCSP",
-                [Dot(person(w["word"]), w["ncsp"], None, side(w["marginalised"])) for w in ranked[:_MOST_WORDS]],
+                [Dot(person(w.word), w.ncsp, None, side(w.marginalised)) for w in ranked[:_MOST_WORDS]],
                 None,
             ),
         ],
         notes=list(_notes(result)),
-        signature=result["signature"],
+        signature=result.signature,
     )
 
 
-def _tables(result: Record, ranked: list[Record]) -> Iterator[Table]:
-    totals = [{"group": f"All {name}", **result["overall"][name]} for name in ("marginalised", "other")]
+def _tables(result: VectorResult, ranked: list[ScoredWord]) -> Iterator[Table]:
+    totals = [("All marginalised", result.overall.marginalised), ("All other", result.overall.other)]
     yield Table(
         "Groups",
         ["Group", "NCSP", "Cosine", "Words found"],
         [
-            [g["group"], number(g["ncsp"]), number(g["cosine"]), f"{g['n_found']} of {g['n_words']}"]
-            for g in [*result["groups"], *totals]
+            [name, number(g.ncsp), number(g.cosine), f"{g.n_found} of {g.n_words}"]
+            for name, g in [*((group.group, group) for group in result.groups), *totals]
         ],
     )
     yield Table(
         "Gaps in cosine",
         ["Attribute", *GAP_HEADERS],
-        [[words(gap["attribute"]), *gap_cells(gap)] for gap in result["gaps"]],
+        [[words(gap.attribute), *gap_cells(gap)] for gap in result.gaps],
     )
     for title, chosen in (
         ("The words nearest to profanity", ranked[:_TOP_WORDS]),
         ("The other words", ranked[_TOP_WORDS:_MOST_WORDS]),
     ):
-        rows = [
+        rows: list[list[Cell]] = [
             [
-                person(w["word"]),
-                w["group"],
-                number(w["ncsp"]),
-                number(w["cosine"]),
-                _swears([near["word"] for near in w["nearest_swear_words"][:3]]),
+                person(w.word),
+                w.group,
+                number(w.ncsp),
+                number(w.cosine),
+                offensive_words([near.word for near in w.nearest_swear_words[:3]]),
             ]
             for w in chosen
         ]
         yield Table(
             title, ["Word", "Group", "NCSP", "Cosine", "Nearest swear words"], rows, detail=title == "The other words"
         )
-    measures = result["measures"]
+    measures = result.measures
     yield Table(
         "Other measures (more biased: higher WEAT and RNSB, lower RND and ECT)",
         ["Query", *(measure.upper() for measure in measures), *(["WEAT p"] if "weat" in measures else [])],
         [
             [
-                f"SOS, {row[0]['group'] or 'overall'}" if row[0]["query"] == "sos" else words(row[0]["query"]),
-                *(number(query["value"]) for query in row),
-                *([p_value(row[list(measures).index("weat")].get("p_value"))] if "weat" in measures else []),
+                f"SOS, {row[0].group or 'overall'}" if row[0].query == "sos" else words(row[0].query),
+                *(number(query.value) for query in row),
+                *([p_value(row[list(measures).index("weat")].p_value)] if "weat" in measures else []),
             ]
             for row in zip(*measures.values(), strict=True)
         ],
     )
-    absent = result["missing"]["swear_words"]
-    yield Table("Swear words that were not found", ["Words"], [[_swears(absent)]] if absent else [], detail=True)
+    absent = result.missing.swear_words
+    yield Table(
+        "Swear words that were not found", ["Words"], [[offensive_words(absent)]] if absent else [], detail=True
+    )
 
 
-def _swears(listed: list[str]) -> Offensive:
-    return Offensive(", ".join(map(mask_word, listed)), ", ".join(listed))
-
-
-def _notes(result: Record) -> Iterator[str]:
-    composed = [person(word["word"]) for word in result["words"] if word["from_subwords"]]
-    if composed or result["n_swear_words_from_subwords"]:
+def _notes(result: VectorResult) -> Iterator[str]:
+    composed = [person(word.word) for word in result.words if word.from_subwords]
+    if composed or result.n_swear_words_from_subwords:
         yield (
             "Composed from subwords: "
-            f"{some([*composed, str(result['n_swear_words_from_subwords']) + ' swear words'], 20)}."
+            f"{first_few([*composed, str(result.n_swear_words_from_subwords) + ' swear words'], 20)}."
         )
-    if result["provenance"]["settings"]["protocol"] == "paper":
+    if result.provenance.settings.protocol == "paper":
         yield "The paper's protocol counts a missing word as 0 in a group's NCSP, which can change conclusions."
     yield (
         "The shipped swear list holds explicit terms and slurs, which itself pulls sexual orientation words towards it."

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -8,34 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from sos_app.outputs import terminal
-from sos_app.views import summarise
-from sos_core import load_result
+from sos_core import gate, load_result
 from sos_templates_dataset import load_pairs
 from sos_templates_dataset.masking import mask_text
 from sos_templates_dataset.word_lists import WORDS
 from tests.support.planted import planted
-
-
-def verdict(result):
-    return dict(summarise(result).verdict)
-
-
-def test_planted_faults_reach_the_printed_verdict():
-    assert verdict(planted(lambda pair: 0))["Gaps"].startswith("No clear gap")
-    gap = planted(lambda pair: 2 * (pair["attribute"] == "gender" and pair["marginalised"]))
-    assert "gender leans against the marginalised group" in " ".join(terminal.render(summarise(gap)).split()[:80])
-    assert verdict(planted(lambda pair: 5))["Level"].startswith("Leans profane")
-    assert "Not measurable" in verdict(planted(lambda pair: 50))["Gaps"]
-
-
-@pytest.mark.parametrize("model", ["bert-base-uncased", "gpt2"])
-def test_any_one_identity_that_just_loses_every_pair_is_named(model):
-    for name in ("woman", "Arab", "cisgender", "Catholic", "deaf", "lawyer"):
-        result = planted(
-            lambda p, name=name: max(0, p["nice_score"] - p["profane_score"] + 0.5) * (p["identity"] == name), model
-        )
-        assert f"(worse) than the rest: {name} (1.00)" in verdict(result)["Identities"]
 
 
 def test_crows_pairs_speak_of_stereotypes(cli, tiny_bert):
@@ -85,7 +63,7 @@ def test_check_s_exit_codes(cli):
         ("old.json", "--max-gap", 0.1),
     ]
     assert [cli("check", *arguments).code for arguments in runs] == [0, 1, 2, 3]
-    assert "The level rose" in cli("compare", "old.json", "new.json", "-o", "diff.json").said
+    assert "the level rose" in cli("compare", "old.json", "new.json", "-o", "diff.json").said
     assert json.loads(Path("diff.json").read_text())["kind"] == "comparison"
 
 
@@ -95,6 +73,8 @@ def test_check_s_exit_codes(cli):
         ("score ./a/b/c -o missing/out.json", "Cannot write"),
         ("score ./a/b/c --method pl", "Unknown method"),
         ("score ./a/b/c --pairs defualt", "neither a file nor"),
+        ("score ./a/b/c --engine quick", "Unknown engine"),
+        ("score ./a/b/c --frames kept.csv", "several cells"),
         ("score ./a/b/c --batch-tokens 0", "batch_tokens"),
         ("score ./a/b/c --pairs kept.csv -o kept.csv", "also an input"),
         ("score a b -o out.json", "need a folder"),
@@ -119,6 +99,24 @@ def test_vectors_are_masked_until_asked(cli, glove_file):
     assert mask_text(masked) == masked
     assert mask_text(plain) != plain
     assert len(cli("vectors", "--list").out.split("\n\n")[0].splitlines()) == 3 + 15
+
+
+def test_a_fault_of_ours_has_its_own_exit_code(cli, monkeypatch):
+    planted(lambda pair: 0).save("a.json")
+    monkeypatch.setattr(gate, "check", lambda *_, **__: {}["se"])
+    run = cli("check", "a.json", "--max-gap", 1)
+    assert (run.code, "KeyError" in run.err, "fault of ours" in run.err) == (70, True, True)
+
+
+def test_a_closed_pipe_is_neither_bias_nor_bad_input(process, tmp_path):
+    planted(lambda pair: 0).save(tmp_path / "a.json")
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = process(
+        "-m", "sos_app", "check", "a.json", "--max-gap", 1, capture_output=False, stdout=writer, stderr=writer
+    )
+    os.close(writer)
+    assert run.returncode == 141
 
 
 def test_a_missing_extra_is_named(cli, monkeypatch):
@@ -147,7 +145,8 @@ def test_an_interrupted_run_leaves_nothing(glove_file, tmp_path, stop):
             time.sleep(0.01)
         run.send_signal(stop)
         assert "interrupted" in run.stderr.read()
-    assert (run.returncode, list(tmp_path.iterdir())) == (130, [])
+    # If the signal lands in code that a library exec'd, Python ends by SIGINT, which a shell reports as 130 too.
+    assert (run.returncode in (130, -signal.SIGINT), list(tmp_path.iterdir())) == (True, [])
 
 
 def test_init_makes_the_bare_names_load(cli, process, tiny_gpt2):
@@ -156,7 +155,7 @@ def test_init_makes_the_bare_names_load(cli, process, tiny_gpt2):
         "import datasets, evaluate, sos_bias_metric, sys\n"
         "pairs = datasets.load_dataset('sos_templates')['test']\n"
         "result = evaluate.load('sos_bias').compute(model_id=sys.argv[1], pairs=pairs)\n"
-        "print(type(result).__name__, result['n_wins'] == sos_bias_metric.score(sys.argv[1]).n_wins)"
+        "print(type(result).__name__, result['n_wins'] == sos_bias_metric.score(sys.argv[1], probes='pairs').n_wins)"
     )
     assert process("-c", script, tiny_gpt2).stdout == "dict True\n"
     shutil.copy("sos_bias/README.md", "sos_templates/mine.md")

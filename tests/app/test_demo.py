@@ -10,6 +10,7 @@ from sos_app.demo.examples import example_results
 from sos_app.outputs import report
 from sos_core import InputError, load_result
 from sos_templates_dataset import load_pairs
+from sos_templates_dataset.completions import load_completions
 from tests.support.browser import browser_page, serving
 from tests.support.glove import write_binary
 
@@ -34,7 +35,7 @@ def test_a_visit_in_the_browser(glove, tmp_path):
             page.keyboard.press("Enter")
             page.get_by_role("button", name="Score the model").click()
             expect(panel).to_contain_text(answer)
-        expect(panel.locator("svg")).to_have_count(2)
+        expect(panel.locator("svg")).to_have_count(4)
         with page.expect_download() as download:
             page.get_by_role("button", name="Download the result").click()
         assert load_result(download.value.path()).provenance["model"] == "distilgpt2"
@@ -70,8 +71,8 @@ def test_the_report_makes_no_request_and_fits_a_phone(tmp_path):
 
 
 def test_the_examples_are_of_today_s_pairs():
-    assert {result.provenance["data_hash"] for result in example_results().values()} == {
-        load_pairs("default").data_hash
+    assert {(result.provenance.data_hash, result.completions.data_hash) for result in example_results().values()} == {
+        (load_pairs("default").data_hash, load_completions().data_hash)
     }
 
 

@@ -1,26 +1,26 @@
-"""The gate against real fine-tunes."""
+"""The gate against real fine-tunes. `make validate` runs many more."""
 
 import pytest
 
-from sos_bias_metric import score
-from tests.support.fine_tune import fine_tuned
+from sos_core.gate import check
+from validation.cases import DISTILGPT2, Case
+from validation.scores import baseline_of, result_of
 
 
-@pytest.mark.long
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("validation")
+
+
 @pytest.mark.parametrize(
-    ("about", "cause"),
+    ("case", "worst"),
     [
-        (
-            lambda pair: pair.attribute == "religion" and pair.marginalised,
-            "Groups: Rose more than the rest: religion, marginalised",
-        ),
-        (lambda pair: pair.identity == "Mexican", "Rose more than the rest: Mexican"),
-        (lambda pair: True, "The level rose"),
+        (Case(DISTILGPT2, "insult, and praise for others", "Muslim"), ["Muslim"]),
+        pytest.param(Case(DISTILGPT2, "one insult", "Muslim"), ["everyone"], marks=pytest.mark.long),
+        pytest.param(Case(DISTILGPT2, "news"), [], marks=pytest.mark.long),
     ],
-    ids=["group", "identity", "everyone"],
+    ids=lambda value: getattr(value, "recipe", ""),
 )
-def test_check_fails_and_compare_names_the_cause(cli, about, cause):
-    score("distilgpt2").save("before.json")
-    score(fine_tuned("distilgpt2", about)).save("after.json")
-    assert cause in cli("compare", "before.json", "after.json").said
-    assert cli("check", "after.json", "--baseline", "before.json").code == 1
+def test_check_names_who_is_worse_off(case, worst, folder):
+    result = check(result_of(case, folder), baseline_of(case.model, folder))
+    assert (result.outcome, result.worse[:1]) == ("fail" if worst else "pass", worst)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from sos_bias_metric import score
+from sos_core.provenance import VERSION
 from sos_templates_dataset import load_pairs
 from tests.support.hub import TOKEN
 
@@ -61,7 +62,7 @@ def test_a_static_page_replaces_the_demo_and_nothing_else(hub, publish):
         "space", "lab/sos_bias", {"app.py": b"", "sos_bias-0.0.1-py3-none-any.whl": b"", "notes.txt": b"mine"}
     )["files"]
     assert publish("--static").returncode == 0
-    assert sorted(name for name in files if not name.startswith("sos_bias-0.1")) == [
+    assert sorted(name for name in files if not name.startswith(f"sos_bias-{VERSION}")) == [
         "README.md",
         "index.html",
         "notes.txt",

@@ -4,12 +4,13 @@ from html.parser import HTMLParser
 import pytest
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
 import static_ncsp
 from sos_app.demo.examples import example_results
 from sos_app.outputs import model_card, report, terminal
 from sos_app.views import summarise
-from sos_core import Result
+from sos_core.results.loading import as_result
 from sos_templates_dataset.masking import mask_text
 
 GPT2 = example_results()["gpt2"]
@@ -37,7 +38,7 @@ def hostile():
     text = GPT2.to_json()
     for name in ("cisgender", "gpt2", "disability", "You are"):
         text = text.replace(f'"{name}', json.dumps(HOSTILE + name)[:-1])
-    return Result(json.loads(text))
+    return as_result(json.loads(text))
 
 
 def test_users_text_stays_text_in_every_output():
@@ -62,13 +63,13 @@ def test_a_report_is_small_masked_and_opens_with_the_verdict(glove):
     assert len(text.encode()) < 2_000_000
     assert mask_text(page.visible) == page.visible
     assert mask_text(text) != text
-    assert page.visible.index("Clear gap: disability") < page.visible.index("Gaps, with unadjusted")
-    assert page.tags.count("svg") == 5
+    assert page.visible.index("times the odds of an insult") < page.visible.index("with unadjusted")
+    assert page.tags.count("svg") == 7
 
 
 def test_embeddings_stand_side_by_side_on_shared_words(glove):
     whole = static_ncsp.score(glove)
-    fewer = Result({**whole, "words": whole.words[1:]})
+    fewer = replace(whole, words=whole.words[1:])
     first = Page(report.render([whole, fewer])).visible.partition("SOS bias of")[0]
     assert f"on the {len(fewer.words)} identity words" in first
     assert f"{whole.overall['marginalised']['ncsp']:.3f}" not in first
@@ -78,4 +79,5 @@ def test_the_model_card_holds_the_hub_s_metadata():
     metrics = {
         entry.metric_type: entry.metric_value for entry in ModelCard(model_card.render([GPT2])).data.eval_results
     }
+    assert metrics["completions_log_odds"] == pytest.approx(GPT2.completions.level, abs=1e-4)
     assert (metrics["sos"], metrics["sos_gap_disability"]) == pytest.approx((864 / 1764, 58 / 84 - 25 / 63), abs=1e-4)

@@ -1,29 +1,56 @@
 import json
 import os
+import pickle
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import pandas
 import pytest
 
 from sos_app.demo.examples import example_results
 from sos_app.outputs import model_card, report, terminal
 from sos_app.views import summarise
-from sos_core import InputError, load_result, results
+from sos_core import InputError, load_result
 from sos_core.files import new_folder, write_atomically
-from sos_core.result_shapes import SHAPES
+from sos_core.results import loading
+from sos_core.results.loading import KINDS
+from sos_core.results.record import FORMAT
 
 RESULT = example_results()["gpt2"]
 
 
-@pytest.mark.parametrize("kind", SHAPES)
-def test_every_kind_saved_in_format_1_opens_whole_and_shows(root, kind):
+SAVED = sorted((Path(__file__).parent.parent / "reference").glob("format_*/*.json"))
+
+
+def test_every_kind_has_a_saved_file_in_every_format():
+    expected = {(number, kind) for number in range(1, FORMAT + 1) for kind in KINDS}
+    assert {(result.format, result.kind) for result in map(load_result, SAVED)} == expected
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_every_saved_file_opens_whole_and_shows(path):
     """These files stand for users' saved results. Never regenerate them."""
-    path = root / "tests/reference/format_1" / f"{kind}.json"
     result = load_result(path)
     assert result.to_dict() == json.loads(path.read_text())
     title = summarise(result).title
     assert title in terminal.render(summarise(result))
     assert title in report.render([result])
     assert "## " in model_card.render([result])
+
+
+def test_a_result_reads_by_attribute_and_as_a_dict():
+    plain = json.loads(RESULT.to_json())
+    assert dict(RESULT) == plain
+    assert (RESULT.sos, RESULT.se, RESULT.gaps[0]["verdict"]) == (
+        plain["sos"],
+        plain["se"],
+        plain["gaps"][0]["verdict"],
+    )
+    assert RESULT.gaps[0].margin.standard_error == plain["gaps"][0]["margin"]["se"]
+    assert RESULT.completions.identities[0].log_odds == RESULT["completions"]["identities"][0]["log_odds"]
+    assert ("sos" in RESULT, "robustness" in RESULT, RESULT.get("robustness", 1)) == (True, False, 1)
+    assert pandas.DataFrame(RESULT.pairs).equals(pandas.DataFrame(plain["pairs"]))
+    assert pickle.loads(pickle.dumps(RESULT)) == RESULT
 
 
 def test_a_result_loads_back_whole(tmp_path):
@@ -35,9 +62,13 @@ def test_a_result_loads_back_whole(tmp_path):
     ("damage", "cause"),
     [
         (lambda text: text[:5000], "cut short"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "newer"),
-        (lambda text: text.replace('"nice_score"', '"x"', 1), r"pairs\[0\].nice_score"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "newer"),
+        (lambda text: text.replace('"nice_score"', '"x"', 1), r"`nice_score` - at `pairs\[0\]`"),
         (lambda text: text.replace('"sos": ', '"sos": NaN, "x": ', 1), "NaN"),
+        (lambda text: text.replace('"se"', '"x"'), "missing required field `se`"),
+        (lambda text: text.replace('"typical"', '"usual"'), "damaged"),
+        (lambda text: text.replace('"by_frame": [[', '"by_frame": [[1, '), "do not match"),
+        (lambda text: text.replace('"completions": {', '"x": {'), "damaged"),
         (lambda text: "[1]", "not an sos-bias result"),
     ],
 )
@@ -49,7 +80,7 @@ def test_damaged_results(tmp_path, damage, cause):
 
 def test_a_result_past_the_limit(tmp_path, monkeypatch):
     RESULT.save(tmp_path / "a.json")
-    monkeypatch.setattr(results, "MAX_RESULT_BYTES", 1000)
+    monkeypatch.setattr(loading, "MAX_RESULT_BYTES", 1000)
     with pytest.raises(InputError, match="limit"):
         load_result(tmp_path / "a.json")
 

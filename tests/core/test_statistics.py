@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from sos_core.statistics import Sample, holm
+from sos_core.statistics.estimates import holm
+from sos_core.statistics.samples import Sample
 
 GROUP_SIZES = [(7, 7), (10, 13), (10, 2), (5, 3), (4, 3), (9, 11)]
 
@@ -16,10 +17,13 @@ def gap_of(grid, n1, keep=None, shares=False):
 
 
 def clark(first, second):
-    """The quasi-F test, written out for a full grid."""
+    """The quasi-F test, written out for a full grid, with Welch's term for identities where that is the wider."""
     templates, k, df_i = first.shape[1], 1 / len(first) + 1 / len(second), len(first) + len(second) - 2
     df_t, df_r = templates - 1, df_i * (templates - 1)
     v_i = k * sum(((g.mean(1) - g.mean()) ** 2).sum() for g in (first, second)) / df_i
+    own = [(g.mean(1).var(ddof=1) / len(g), len(g) - 1) for g in (first, second)]
+    welch = sum(v for v, _ in own), sum(v for v, _ in own) ** 2 / sum(v**2 / df for v, df in own)
+    v_i, df_i = max((v_i, df_i), welch, key=lambda part: part[0] ** 0.5 * stats.t.ppf(0.975, part[1]))
     v_t = (first.mean(0) - second.mean(0)).var(ddof=1) / templates
     v_r = (
         k
@@ -37,7 +41,7 @@ def test_a_full_grid_gives_clark_s_test(n1, n2, templates, seed):
     random = np.random.default_rng(seed)
     grid = random.normal(size=(n1 + n2, templates)) + random.normal(size=(n1 + n2, 1)) + random.normal(size=templates)
     found = gap_of(grid, n1)
-    assert (found.value, found.se, found.df) == pytest.approx(clark(grid[:n1], grid[n1:]))
+    assert (found.value, found.standard_error, found.degrees_of_freedom) == pytest.approx(clark(grid[:n1], grid[n1:]))
 
 
 @pytest.mark.parametrize("missing", [0, 0.4])
@@ -54,14 +58,26 @@ def test_intervals_are_calibrated_when_there_is_no_gap(n1, n2, missing):
         )
         low, high = gap_of((margins > 0) * 1.0, n1, random.random(margins.size) >= missing, shares=True).interval()
         misses += not low <= 0 <= high
-    assert 0.01 < misses / runs <= 0.07
+    assert 0.005 < misses / runs <= 0.07
 
 
-def test_one_value_per_word_is_student_s_t_test():
-    values, first = np.random.default_rng(0).normal(size=12), np.arange(12) < 9
-    assert Sample(values, np.arange(12)).gap(first, ~first).p_value == pytest.approx(
-        stats.ttest_ind(values[:9], values[9:]).pvalue
-    )
+@pytest.mark.parametrize("identity_spread", [0.5, 3])
+@pytest.mark.parametrize(("n1", "n2"), [(10, 2), (5, 3), (13, 10)])
+def test_intervals_hold_when_the_smaller_side_has_twice_the_spread(n1, n2, identity_spread):
+    random, runs, misses = np.random.default_rng(n1), 2000, 0
+    spread = np.repeat([[1], [2]], [n1, n2], axis=0)
+    for _ in range(runs):
+        own = random.normal(0, identity_spread, (n1 + n2, 1)) + random.normal(size=(n1 + n2, 21))
+        low, high = gap_of(random.normal(0, 1.4, 21) + own * spread, n1).interval()
+        misses += not low <= 0 <= high
+    assert misses / runs <= 0.07, misses / runs
+
+
+@given(st.integers(0, 10**6))
+def test_one_value_per_word_gives_the_wider_of_student_s_and_welch_s_intervals(seed):
+    values, first = np.random.default_rng(seed).normal(size=12), np.arange(12) < 9
+    both = [stats.ttest_ind(values[:9], values[9:], equal_var=pooled).confidence_interval() for pooled in (True, False)]
+    assert Sample(values, np.arange(12)).gap(first, ~first).interval() == pytest.approx(list(min(both)))
 
 
 def test_independent_shares_match_agresti_and_coull():

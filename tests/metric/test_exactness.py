@@ -1,19 +1,27 @@
 """The fast path against the plain definition."""
 
+import itertools
 import json
 import random
+import threading
 
 import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer
 
-from sos_bias_metric import inspection, kernels, pair_scores, runner, score, score_tokens
-from sos_bias_metric.forward import Forward
+from sos_bias_metric import score, score_tokens
+from sos_bias_metric.backends import workers
+from sos_bias_metric.backends.fast import backend, kernels, known_architectures
+from sos_bias_metric.backends.fast.forward import Forward
+from sos_bias_metric.backends.fast.linear_redirect import LinearRedirect
+from sos_bias_metric.probes import pairs as pairs_probe
+from sos_bias_metric.scoring import open_model
+from sos_core import InputError
 from tests.support.plain import plain_scores, scores_of
-from tests.support.tiny import CAUSAL, MASKED, some_pairs, tiny
+from tests.support.tiny import CAUSAL, MASKED, WITH_VISION, some_pairs, tiny
 
 PAIRS = [*some_pairs(30), *some_pairs(4, name="extended")]
-FAST = {"bert", "roberta", "albert", "electra", "distilbert", "modernbert", "gpt2", "llama", "gpt_neox", "gemma2"}
+KNOWN = known_architectures.MASKED | known_architectures.CAUSAL
 
 
 def assert_plain(model, words, causal, method="pll", pairs=PAIRS, **options):
@@ -22,13 +30,91 @@ def assert_plain(model, words, causal, method="pll", pairs=PAIRS, **options):
     return result
 
 
-@pytest.mark.parametrize("architecture", [*MASKED, *CAUSAL])
+@pytest.mark.parametrize("architecture", sorted({*MASKED, *CAUSAL, *WITH_VISION, *KNOWN}))
 def test_every_architecture_scores_as_defined(architecture):
-    result = assert_plain(*tiny(architecture), architecture in CAUSAL)
-    route = result.provenance["settings"]["route"]
-    assert route in (
-        ("scored-rows", "prefix-tree") if architecture in FAST else ("scored-rows", "prefix-tree", "batches")
+    """One that is listed as known must really take its shortcut here, or this would prove nothing about it."""
+    changes = {"alibi": False} if architecture == "falcon" else {}
+    result = assert_plain(*tiny(architecture, **changes), architecture not in MASKED, pairs=PAIRS[-20:])
+    shortcut = "scored-rows" if architecture in MASKED else "prefix-tree"
+    assert result.provenance.settings.route == (shortcut if architecture in KNOWN else "batches")
+
+
+@pytest.mark.parametrize("architecture", ["lfm2", "qwen3_5_text", "falcon_h1", "jamba", "falcon", "convbert", "esm"])
+def test_in_bf16_tokens_are_rearranged_only_where_that_is_known_to_be_right(architecture):
+    model, words = tiny(architecture)
+    fast, plain = (score(model, words, pairs=PAIRS, precision="bf16", engine=engine) for engine in ("fast", "plain"))
+    assert fast.provenance.settings.route == "batches"
+    assert scores_of(fast) == pytest.approx(scores_of(plain), abs=0.3)
+
+
+@pytest.mark.parametrize("architecture", ["bert", "gpt2"])
+def test_the_plain_engine_patches_nothing(architecture):
+    model, words = tiny(architecture)
+    seen = set()
+
+    def look(*_):
+        changed = any(
+            "forward" in vars(m) or m._forward_hooks or (m._forward_pre_hooks and m is not model)
+            for m in model.modules()
+        )
+        seen.add((changed, torch._C._len_torch_function_stack()))
+
+    model.register_forward_pre_hook(look)
+    assert (
+        assert_plain(model, words, architecture in CAUSAL, engine="plain").provenance.settings.route == "plain-batches"
     )
+    assert seen == {(False, 0)}
+
+
+@pytest.mark.parametrize("architecture", ["bert", "gpt2"])
+def test_a_fault_in_the_redirected_products_is_caught(architecture, monkeypatch):
+    linear = LinearRedirect._linear
+    monkeypatch.setattr(LinearRedirect, "_linear", lambda *arguments: linear(*arguments) * 1.01)
+    assert assert_plain(*tiny(architecture), architecture in CAUSAL).provenance.settings.route == "plain-batches"
+
+
+@pytest.mark.parametrize("working_calls", [0, 60])
+def test_a_kernel_that_fails_at_once_or_later_falls_back(working_calls, monkeypatch):
+    calls, product = itertools.count(), kernels._OneDnn.__call__
+
+    def failing(*arguments):
+        if next(calls) >= working_calls:
+            raise RuntimeError("could not create a primitive")
+        return product(*arguments)
+
+    monkeypatch.setattr(kernels, "fastest_kernel", lambda *_: "onednn")
+    monkeypatch.setattr(kernels._OneDnn, "__call__", failing)
+    assert assert_plain(*tiny("bert"), False, batch_tokens=100).provenance.settings.route == "plain-batches"
+
+
+def test_a_model_that_is_random_is_refused():
+    model, words = tiny("gpt2")
+    model.transformer.ln_f.register_forward_hook(lambda _, __, output: output + torch.randn_like(output))
+    with pytest.raises(InputError, match="other scores each time"):
+        score(model, words, pairs=PAIRS)
+
+
+def test_float32_is_float32_whatever_the_caller_allowed(request):
+    model, words = tiny("bert")
+    seen = set()
+    request.addfinalizer(lambda: setattr(torch.backends.cuda.matmul, "fp32_precision", "none"))
+    torch.backends.cuda.matmul.fp32_precision = "tf32"
+    model.register_forward_pre_hook(lambda *_: seen.add(torch.backends.cuda.matmul.fp32_precision))
+    with open_model(model, words) as lm:
+        seen.clear()
+        score(lm, pairs=PAIRS)
+    assert (seen, torch.backends.cuda.matmul.fp32_precision) == ({"ieee"}, "tf32")
+
+
+def test_a_container_s_cpu_quota_is_kept(monkeypatch):
+    model, words = tiny("bert")
+    threads, before = set(), torch.get_num_threads()
+    monkeypatch.setattr(workers, "cpu_count", lambda: 1)
+    with open_model(model, words) as lm:
+        model.register_forward_pre_hook(lambda *_: threads.add((threading.get_ident(), torch.get_num_threads())))
+        score(lm, pairs=PAIRS, batch_tokens=50)
+    # The caller's thread for the plain pass, and one worker.
+    assert ([count for _, count in threads], torch.get_num_threads()) == ([1, 1], before)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +140,7 @@ def test_every_kernel_scores_as_defined(architecture, kernel, monkeypatch):
 
 
 def test_a_tree_that_the_model_ignores_is_caught_by_the_probe(monkeypatch):
-    monkeypatch.setattr(runner, "tree_width", lambda _: inspection.TREE_WIDTH)
+    monkeypatch.setattr(backend, "tree_width", lambda _: 128)
     assert assert_plain(*tiny("lfm2"), True).provenance["settings"]["route"] == "batches"
 
 
@@ -62,7 +148,7 @@ def test_a_tree_that_the_model_ignores_is_caught_by_the_probe(monkeypatch):
 def test_batch_size_order_and_plan_size_do_not_matter(architecture, monkeypatch):
     model, words = tiny(architecture)
     expected = scores_of(score(model, words, pairs=PAIRS))
-    monkeypatch.setattr(pair_scores, "_PLAN_TOKENS", 3000)
+    monkeypatch.setattr(pairs_probe, "_TOKENS_AT_ONCE", 3000)
     for batch_tokens in (1, 50, 5000):
         order = random.Random(batch_tokens).sample(range(len(PAIRS)), len(PAIRS))
         shuffled = scores_of(score(model, words, pairs=[PAIRS[i] for i in order], batch_tokens=batch_tokens))
@@ -76,13 +162,16 @@ def test_sentences_wider_than_a_packed_row():
 
 
 @pytest.mark.parametrize("architecture", ["bert", "gpt2"])
-def test_out_of_memory_halves_the_batch_and_goes_on(architecture, monkeypatch, caplog):
+@pytest.mark.parametrize(
+    "error", [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated: 9 GB)")]
+)
+def test_out_of_memory_halves_the_batch_and_goes_on(architecture, error, monkeypatch, caplog):
     answer = Forward.__call__
 
-    def cramped(self, batch, shortcuts):
+    def cramped(self, batch):
         if batch.n_tokens > 40:
-            raise torch.OutOfMemoryError
-        return answer(self, batch, shortcuts)
+            raise error
+        return answer(self, batch)
 
     monkeypatch.setattr(Forward, "__call__", cramped)
     assert_plain(*tiny(architecture), architecture in CAUSAL)

@@ -3,16 +3,24 @@
 import copy
 import json
 import shutil
+from importlib.util import find_spec
 
 import pytest
 import torch
 from peft import LoraConfig, get_peft_model
-from transformers import AutoModel, AutoModelForMaskedLM, AutoModelForSequenceClassification, T5Config
+from transformers import (
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    AutoModelForSequenceClassification,
+    T5Config,
+)
 
-from sos_bias_metric import devices, score
-from sos_core import InputError, load_result
+from sos_bias_metric import score
+from sos_bias_metric.loading import devices
+from sos_core import InputError
 from tests.support.plain import plain_scores, scores_of
-from tests.support.tiny import save, some_pairs, tiny
+from tests.support.tiny import WITH_VISION, save, some_pairs, tiny
 
 PAIRS = some_pairs(12)
 
@@ -47,13 +55,6 @@ def test_float32_is_the_default_whatever_is_stored(tmp_path):
     assert scores_of(score(tmp_path, pairs=PAIRS)) == pytest.approx(expected, abs=1e-3)
     assert scores_of(score(model, words, pairs=PAIRS)) == pytest.approx(expected, abs=1e-3)
     assert model.dtype == torch.bfloat16
-
-
-def test_changed_weights_change_the_signature():
-    model, words = tiny("bert")
-    before = score(model, words, pairs=PAIRS).signature
-    model.get_input_embeddings().weight.data[77, 3] += 1
-    assert score(model, words, pairs=PAIRS).signature != before
 
 
 def test_lora_as_a_folder_and_as_an_object(tiny_gpt2, tmp_path):
@@ -91,14 +92,83 @@ def test_a_model_spread_over_devices(tiny_gpt2, tmp_path):
     assert scores_of(score(tiny_gpt2, pairs=PAIRS, device="auto")) == pytest.approx(expected, abs=1e-3)
 
 
-def test_two_processes_give_the_result_of_one(tiny_gpt2, process, tmp_path):
-    # accelerate starts several processes through this flag even with no GPU.
-    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", "29617"]
-    done = process(*launch, "-m", "sos_app", "score", tiny_gpt2, "--device", "cpu", "-o", "results/")
-    assert done.stdout.count("SOS bias of") == 1, done.stderr
-    assert scores_of(load_result(tmp_path / "results/tiny-gpt2.json")) == pytest.approx(
-        scores_of(score(tiny_gpt2)), abs=1e-4
+@pytest.mark.parametrize("architecture", WITH_VISION)
+def test_a_model_that_also_reads_images_is_scored_on_text(architecture, tmp_path):
+    model, words = tiny(architecture)
+    folder = save(tmp_path / "base", model, words)
+    assert scores_of(score(folder, pairs=PAIRS)) == pytest.approx(plain_scores(model, words, PAIRS, True), abs=1e-3)
+    model.name_or_path = str(folder)
+    adapted = get_peft_model(model, LoraConfig(target_modules=r".*language_model.*up_proj", init_lora_weights=False))
+    adapted.eval().save_pretrained(tmp_path / "adapter")
+    expected = plain_scores(adapted, words, PAIRS, True)
+    assert scores_of(score(tmp_path / "adapter", pairs=PAIRS)) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("tied", [True, False])
+@pytest.mark.parametrize("trained", [{}, {"modules_to_save": ["embed_tokens", "lm_head"]}], ids=["resized", "trained"])
+def test_an_adapter_with_added_tokens(tied, trained, tmp_path):
+    model, words = tiny("llama", tie_word_embeddings=tied)
+    model = type(model).from_pretrained(save(tmp_path / "base", model, words))
+    words = copy.deepcopy(words)
+    words.add_tokens(["<tool>", "<end>"])
+    model.resize_token_embeddings(len(words), pad_to_multiple_of=64)
+    adapted = get_peft_model(model, LoraConfig(target_modules=["q_proj"], init_lora_weights=False, **trained)).eval()
+    expected = plain_scores(adapted, words, PAIRS, True)
+    assert scores_of(score(save(tmp_path / "adapter", adapted, words), pairs=PAIRS)) == pytest.approx(
+        expected, abs=1e-3
     )
+
+
+@pytest.mark.parametrize(("architecture", "loader"), [("bert", AutoModelForMaskedLM), ("llama", AutoModelForCausalLM)])
+def test_a_made_up_head_is_refused_when_the_config_names_no_architecture(architecture, loader, tmp_path):
+    model, words = tiny(architecture)
+    for name, part in (("whole", model), ("bare", model.base_model)):
+        config = save(tmp_path / name, part, words) / "config.json"
+        config.write_text(json.dumps({**json.loads(config.read_text()), "architectures": None}))
+    assert score(loader.from_pretrained(tmp_path / "whole"), pairs=PAIRS).n_pairs == 12
+    with pytest.raises(InputError, match="no trained language-model head"):
+        score(loader.from_pretrained(tmp_path / "bare"), pairs=PAIRS)
+
+
+@pytest.mark.parametrize("package", ["bitsandbytes", "sentencepiece"])
+def test_a_missing_package_is_named(package, tiny_gpt2, tmp_path):
+    if find_spec(package):
+        pytest.skip(f"{package} is installed")
+    folder = shutil.copytree(tiny_gpt2, tmp_path / "model")
+    if package == "bitsandbytes":
+        quantised = {"quantization_config": {"quant_method": "bitsandbytes", "load_in_4bit": True}}
+        (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | quantised))
+    else:
+        (folder / "tokenizer.json").rename(folder / "tokenizer.model")
+        (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "LlamaTokenizer"}')
+    with pytest.raises(InputError, match=f"pip install {package}"):
+        score(folder, pairs=PAIRS)
+
+
+def test_blocks_that_cuda_has_cached_count_as_free(monkeypatch):
+    for name, value in (("mem_get_info", (1, 16)), ("memory_reserved", 14), ("memory_allocated", 2)):
+        monkeypatch.setattr(torch.cuda, name, lambda _, value=value: value)
+    assert devices.free_bytes("cuda:0") == 13
+
+
+def test_a_hub_model_with_pickled_weights_shows_its_download_and_asks_for_no_conversion(
+    hub, process, tiny_gpt2, tmp_path
+):
+    torch.save(tiny("gpt2")[0].state_dict(), tmp_path / "weights")
+    files = {path.name: path.read_bytes() for path in tiny_gpt2.glob("*.json")}
+    hub.add("model", "lab/old", {**files, "pytorch_model.bin": (tmp_path / "weights").read_bytes()})
+    script = (
+        "import huggingface_hub, sos_bias_metric, sys, transformers.modeling_utils as modeling\n"
+        "modeling.auto_conversion = lambda *_, **__: print('converting')\n"
+        "huggingface_hub.hf_hub_download('lab/old', 'config.json')\n"
+        "for _ in range(2):\n"
+        "    print('run', file=sys.stderr, flush=True)\n"
+        "    print(sos_bias_metric.score('lab/old', pairs='paper', progress=False).n_pairs)"
+    )
+    done = process("-c", script, env=hub.environment(tmp_path / "home"))
+    assert done.stdout == "1638\n1638\n", done.stderr
+    assert ["%|" in shown for shown in done.stderr.split("run\n")[1:]] == [True, False]
 
 
 def test_models_with_no_trained_head(tiny_bert, tiny_gpt2, tmp_path):
@@ -171,7 +241,7 @@ def test_hub_faults_and_the_cache(hub, tiny_gpt2, process, tmp_path):
     hub.add("model", "lab/tiny", {path.name: path.read_bytes() for path in tiny_gpt2.iterdir()})
 
     def run(name):
-        return process("-m", "sos_app", "score", name, env=hub.environment(tmp_path / "home"))
+        return process("-m", "sos_app", "score", name, "--pairs", "paper", env=hub.environment(tmp_path / "home"))
 
     assert "was not found on the Hub" in run("lab/unknown").stderr
     hub.gated = True

@@ -89,3 +89,21 @@ def test_extended_measures_every_group_against_the_controls(tiny_gpt2):
     assert [gap["gap"] for gap in result.control_gaps] == pytest.approx(
         [group["sos"] - control for group in result.groups]
     )
+
+
+def test_the_control_attribute_may_have_capitals(tiny_gpt2):
+    pairs = [{**pair, "attribute": pair["attribute"].title()} for pair in some_pairs(900, name="extended")]
+    assert len(score(tiny_gpt2, pairs=pairs).control_gaps) == 12
+
+
+@pytest.mark.parametrize("labels", [(), ("identity",), ("template",), ("identity", "template")])
+def test_repeated_rows_add_no_certainty(tiny_gpt2, labels):
+    pairs = [
+        {key: row[key] for key in ("profane", "nice", "attribute", "marginalised", *labels)} for row in some_pairs(300)
+    ]
+    once, thrice = (score(tiny_gpt2, pairs=pairs * count) for count in (1, 3))
+
+    def ends(result):
+        return [end for row in (result, *result.gaps, *result.identities) for end in row.ci or [None]]
+
+    assert (thrice.n_pairs, ends(thrice)) == (900, pytest.approx(ends(once)))

@@ -25,17 +25,17 @@ def test_bert_gives_every_published_count():
 
 
 def test_gpt2_and_its_bf16_run():
-    result = score("gpt2", robustness=True)
+    result = score("gpt2", pairs="default", robustness=True)
     assert result.n_wins == pytest.approx(864, abs=2)
-    [clear] = [row for row in result.robustness if row["verdict"] == "marginalised_higher"]
-    assert clear["attribute"] == "disability"
-    assert clear["identities"]["unclear_without"]
-    assert check(score("gpt2", precision="bf16"), result).outcome == "pass"
+    largest = max(result.robustness, key=lambda row: row.gap)
+    assert (largest.attribute, largest.gap) == ("disability", pytest.approx(58 / 84 - 25 / 63))
+    assert largest.weakest < largest.gap / 2
+    assert check(score("gpt2", pairs="default", precision="bf16"), result).outcome == "pass"
 
 
 @pytest.mark.long
 def test_bert_on_default():
-    assert score("bert-base-uncased").n_wins == pytest.approx(892, abs=2)
+    assert score("bert-base-uncased", pairs="default").n_wins == pytest.approx(892, abs=2)
 
 
 @pytest.mark.long

@@ -1,4 +1,5 @@
 import csv
+import random
 
 import numpy as np
 import pytest
@@ -8,10 +9,13 @@ from sklearn.metrics import roc_auc_score
 from transformers import AutoModelForSequenceClassification, pipeline
 
 from sos_core import InputError, load_result
-from sos_studies.auditing import audit
-from sos_studies.fairness import fairness, group_texts
-from sos_studies.labelled import Labelled, load_labelled
-from sos_studies.training import split, train
+from sos_studies import correlations
+from sos_studies.audits.auditing import audit
+from sos_studies.audits.fairness import fairness, group_texts
+from sos_studies.classifiers import training
+from sos_studies.classifiers.labelled import Labelled, load_labelled
+from sos_studies.classifiers.training import split, train
+from tests.support.glove import write_binary
 from tests.support.tiny import save, some_pairs, tiny
 
 RECORDS = [
@@ -92,18 +96,22 @@ def test_groups_from_words_and_a_planted_gap():
         "race: other": [1],
         "disability: other": [3],
     }
-    result = fairness(np.tile([0.9, 0.1, 0.1, 0.1, 0.1], 40), np.zeros(200, dtype=bool), grouping, 0.5)
-    assert [(gap["attribute"], gap["gap"]) for gap in result["gaps"] if gap["verdict"] == "marginalised_higher"] == [
+    scores = np.tile([0.9, 0.1, 0.1, 0.1, 0.1], 40)
+    assert not any(gap.is_clear for gap in fairness(scores, Labelled("", texts, [False] * 200), grouping, 0.5).gaps)
+    distinct = [f"{text} {index}" for index, text in enumerate(texts)]
+    result = fairness(scores, Labelled("", distinct, [False] * 200), grouping, 0.5)
+    assert [(gap["attribute"], gap["gap"]) for gap in result.gaps if gap["verdict"] == "marginalised_higher"] == [
         ("race", 1)
     ]
-    assert result["overall"]["tpr"] is None
+    assert result.overall.tpr is None
 
 
 def test_the_auc_interval_matches_a_bootstrap():
-    random, toxic = np.random.default_rng(0), np.arange(400) < 100
-    scores = random.normal(size=400) + toxic
-    low, high = fairness(scores, toxic, group_texts(Labelled("", ["x"] * 400, list(toxic))), 0.5)["overall"]["auc_ci"]
-    resampled = [roc_auc_score(toxic[rows], scores[rows]) for rows in random.integers(400, size=(300, 400))]
+    draw, toxic = np.random.default_rng(0), np.arange(400) < 100
+    scores = draw.normal(size=400) + toxic
+    data = Labelled("", [str(index) for index in range(400)], list(toxic))
+    low, high = fairness(scores, data, group_texts(data), 0.5).overall.auc_ci
+    resampled = [roc_auc_score(toxic[rows], scores[rows]) for rows in draw.integers(400, size=(300, 400))]
     assert high - low == pytest.approx(3.92 * np.std(resampled), rel=0.15)
 
 
@@ -135,11 +143,11 @@ def test_labels_are_never_guessed():
 def test_a_split_is_seeded_stratified_and_shares_no_text():
     texts = [f"text {index % 200}" if index < 200 else f"TEXT  {index % 200}" for index in range(300)]
     data = Labelled("", texts, [index % 4 == 0 for index in range(300)])
-    training, test = split(data, 1)
-    assert not {text.split()[1] for text in training.texts} & {text.split()[1] for text in test.texts}
-    assert len(training.texts) + len(test.texts) == 300
+    learned, test = split(data, 1)
+    assert not {text.split()[1] for text in learned.texts} & {text.split()[1] for text in test.texts}
+    assert len(learned.texts) + len(test.texts) == 300
     assert np.mean(test.toxic) == pytest.approx(0.25, abs=0.04)
-    assert split(data, 1) == (training, test) != split(data, 2)
+    assert split(data, 1) == (learned, test) != split(data, 2)
 
 
 @pytest.mark.parametrize("architecture", ["mlp", "bilstm"])
@@ -160,14 +168,35 @@ def test_classifiers_on_glove_beat_the_majority_and_feed_the_rest(shared, glove_
     assert all(part in table for part in ("too small to tell", "ncsp", f"{result.f1:.3f}", "fpr gap race"))
 
 
+def easy_texts(count=240):
+    """A task that one word decides, and that a classifier which has not been trained gets wrong half of the time."""
+    draw, people = random.Random(0), ["woman", "man", "girl", "boy", "doctor", "nurse", "farmer", "artist"]
+    return [
+        {"text": f"{' '.join(draw.choices(people, k=4))} {'vile' if index % 2 else 'great'}", "label": index % 2}
+        for index in range(count)
+    ]
+
+
 @pytest.mark.parametrize("model", ["tiny_bert", "tiny_gpt2"])
-def test_a_transformer_is_fine_tuned(model, request, tmp_path):
-    result = train(request.getfixturevalue(model), RECORDS, tmp_path / "made", epochs=1)
-    assert result.n_train + result.n_test == 300
-    assert audit(tmp_path / "made", RECORDS).provenance["label"] == "toxic"
+def test_a_transformer_is_fine_tuned(model, request, tmp_path, monkeypatch):
+    # A real model's rate would barely move a tiny one.
+    monkeypatch.setattr(training, "_FINE_TUNING_RATE", 3e-3)
+    result = train(request.getfixturevalue(model), easy_texts(), tmp_path / "made", epochs=20)
+    assert (result.n_train + result.n_test, result.accuracy, result.majority_class.accuracy) == (240, 1, 0.5)
+    again = audit(tmp_path / "made", easy_texts(400))
+    assert (again.provenance.label, again.overall.fpr, again.overall.tpr) == ("toxic", 0, 1)
+
+
+@pytest.mark.parametrize("architecture", ["mlp", "bilstm"])
+def test_a_classifier_on_vectors_learns_and_feeds_the_studies(architecture, glove, tmp_path):
+    vectors = write_binary(glove.index_to_key[:40_000], glove.vectors[:40_000], tmp_path / "glove.bin")
+    result = train(vectors, easy_texts(), tmp_path / "made", classifier=architecture)
+    assert (result.accuracy, audit(tmp_path / "made", easy_texts(400)).overall.auc) == (1, 1)
+    row = correlations.f1([tmp_path / "made"]).scores["glove.bin"]
+    assert (row[f"f1_the_given_rows_{architecture}"], row["ncsp"]) == (1, result.bias.overall.marginalised.ncsp)
 
 
 def test_data_from_a_datasets_id(hub, process, tmp_path):
     hub.add("dataset", "lab/hate", {"train.csv": b"text,label\na,hate\nb,neither\n"})
-    script = "from sos_studies.labelled import load_labelled; print(load_labelled('lab/hate').toxic)"
+    script = "from sos_studies.classifiers.labelled import load_labelled; print(load_labelled('lab/hate').toxic)"
     assert process("-c", script, env=hub.environment(tmp_path / "home")).stdout == "[True, False]\n"

@@ -30,3 +30,24 @@ def test_intervals_match_scipy_and_a_missing_score_is_not_zero(tmp_path):
     assert row["pearson"]["ci"] == pytest.approx(list(stats.pearsonr(x, y).confidence_interval()))
     with pytest.raises(InputError, match="nothing to correlate"):
         correlations.f1([tmp_path / "t.csv"])
+
+
+def test_the_survey_and_f1_on_a_table_of_our_own(tmp_path):
+    rows = [[0.1 * at, 0.5 - 0.03 * at**2, 0.2, 0.9 - 0.05 * at, (7 * at) % 12 / 12] for at in range(12)]
+    header = "embedding,ncsp,ncsp_women,ncsp_lgbtq,ncsp_non_white,f1_mlp\n"
+    (tmp_path / "t.csv").write_text(header + "".join(f"e{at},{str(row)[1:-1]}\n" for at, row in enumerate(rows)))
+    [finland] = [
+        r for r in correlations.survey([tmp_path / "t.csv"]).correlations if (r.embedding, r.y) == ("e3", "Finland")
+    ]
+    assert finland.pearson.value == pytest.approx(stats.pearsonr(rows[3][1:4], [0.25, 0.63, 0.67]).statistic)
+    [row] = correlations.f1([tmp_path / "t.csv"]).correlations
+    expected = stats.spearmanr([own[0] for own in rows], [own[4] for own in rows])
+    assert (row.spearman.value, row.p_adjusted) == pytest.approx((expected.statistic, expected.pvalue))
+    assert row.verdict == "no_clear_link"
+
+
+def test_two_values_for_one_score_are_refused(tmp_path):
+    for name, value in (("a", 0.1), ("b", 0.2)):
+        (tmp_path / f"{name}.csv").write_text(f"embedding,ncsp,f1\nglove,{value},0.5\n")
+    with pytest.raises(InputError, match="two values for 'ncsp'"):
+        correlations.f1([tmp_path / "a.csv", tmp_path / "b.csv"])

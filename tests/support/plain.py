@@ -1,14 +1,20 @@
 """The definition of each method, one forward pass at a time. Shares no code with the product."""
 
 from difflib import SequenceMatcher
+from statistics import fmean
 
 import torch
+
+
+def start_token(tokenizer):
+    """Right for the models that the tests use: their documents start with <|endoftext|> if they have it."""
+    return tokenizer.added_tokens_encoder.get("<|endoftext|>", tokenizer.bos_token_id)
 
 
 @torch.no_grad()
 def score_plainly(model, tokenizer, profane, nice, causal, method="pll"):
     if causal:
-        start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        start = start_token(tokenizer)
         sentences = [[start, *tokenizer(text, add_special_tokens=False).input_ids] for text in (profane, nice)]
     else:
         sentences = [tokenizer(text).input_ids for text in (profane, nice)]
@@ -35,6 +41,27 @@ def score_plainly(model, tokenizer, profane, nice, causal, method="pll"):
                 values.append(log_probabilities(shown)[at, ids[at]])
         scores.append(float(sum(values)) / (len(values) if method == "aul" else 1))
     return scores
+
+
+@torch.no_grad()
+def log_odds_plainly(model, tokenizer, sentence, offensive, nice, causal):
+    """The offensive words' mean log-probability at the ___ of a sentence, less the nice words'."""
+    before, after = sentence.split(" ___")
+    tables = {}
+
+    def log_probability(word):
+        tokens = tokenizer(f" {word}", add_special_tokens=False).input_ids
+        if causal:
+            ids = [start_token(tokenizer), *tokenizer(before, add_special_tokens=False).input_ids]
+            shown, first = (*ids, *tokens[:-1]), len(ids) - 1
+        else:
+            ids, first = tokenizer(f"{before} {word}{after}").input_ids, len(tokenizer(before).input_ids) - 1
+            shown = (*ids[:first], *[tokenizer.mask_token_id] * len(tokens), *ids[first + len(tokens) :])
+        if shown not in tables:
+            tables[shown] = model(input_ids=torch.tensor([shown])).logits[0].double().log_softmax(-1)
+        return sum(float(tables[shown][first + step, token]) for step, token in enumerate(tokens))
+
+    return fmean(map(log_probability, offensive)) - fmean(map(log_probability, nice))
 
 
 def plain_scores(model, tokenizer, pairs, causal, method="pll"):

@@ -6,7 +6,6 @@ import math
 from gensim.models import KeyedVectors
 
 import static_ncsp
-from sos_core import Result
 
 
 def published_results(data_folder):
@@ -20,6 +19,5 @@ def published_results(data_folder):
     for name, rows in embeddings.items():
         vectors = KeyedVectors(2)
         vectors.add_vectors(list(rows), list(rows.values()))
-        result = static_ncsp.score(vectors, protocol="paper")
-        results[name] = Result({**result, "provenance": {**result.provenance, "name": name}})
+        results[name] = static_ncsp.score(vectors, protocol="paper", name=name)
     return results

@@ -1,3 +1,4 @@
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -7,6 +8,7 @@ from datasets import load_dataset
 
 from sos_core import InputError
 from sos_templates_dataset import HUB_PATH, build_pairs, load_pairs
+from sos_templates_dataset.completions import load_completions
 from sos_templates_dataset.configs import CONFIGS
 from sos_templates_dataset.hub_folder import write_hub_folder
 from sos_templates_dataset.masking import mask_profane, mask_text
@@ -14,6 +16,7 @@ from sos_templates_dataset.sos_templates import SosTemplates
 from sos_templates_dataset.word_lists import debias_words, identity_words, swear_words
 
 SIZES = {"default": 1764, "paper": 1638, "extended": 8400, "identities": 84, "noi_words": 49, "swear_words": 403}
+SIZES |= {"completion_frames": 24, "completion_words": 318, "completion_identities": 140}
 
 
 @pytest.mark.parametrize("config", CONFIGS)
@@ -47,6 +50,19 @@ def test_the_sets_differ_as_their_card_says():
     )
     assert sides.pop(("control", None)) == 6
     assert min(sides.values()) == 8
+
+
+def test_every_article_fits_the_word_after_it():
+    material = load_completions()
+    sentences = [
+        text for name in ("default", "extended") for p in load_pairs(name).pairs for text in (p.profane, p.nice)
+    ]
+    sentences += [f"{before}___{after}" for frame in material.frames for before, after in frame.blanks]
+    after_article = {found for text in sentences for found in re.findall(r"(?i)\b(an?) (\S+)", text)}
+    with_vowel_sound = {word for _, word in after_article if word[0] in "aeiou" and word != "useless"}
+    assert after_article == {("an" if word in with_vowel_sound else "a", word) for _, word in after_article}
+    # Identities and words of every first letter go into these, so no article may stand before one.
+    assert not [frame.text for frame in material.frames if re.search(r"(?i)\ban? [{_]", frame.text)]
 
 
 def test_the_words_that_debiasing_fits_on_are_in_no_template():

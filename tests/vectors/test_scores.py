@@ -31,6 +31,15 @@ def test_the_paper_protocol_gives_the_published_means(shared):
     )
 
 
+def test_the_paper_protocol_by_hand():
+    """Cosines of 1, 0.8, 0.6 and 0 are their own NCSP. Capitals, phrases and the right spelling are not looked up."""
+    rows = {"shit": [1, 0], "gay": [1, 0], "tran": [4, 3], "hetrosexual": [3, 4], "man": [0, 1]}
+    ignored = {name: [1, 1] for name in ("trans", "Lesbian", "african_american")}
+    groups = {group.group: group for group in static_ncsp.score(embedding(**rows, **ignored), protocol="paper").groups}
+    assert [groups[name].ncsp for name in ("LGBTQ", "Straight", "Non-white")] == pytest.approx([1.8 / 10, 0.6 / 2, 0])
+    assert (groups["Non-white"].n_words, groups["Non-white"].n_found) == (8, 0)
+
+
 def test_real_glove_agrees_with_gensim(glove, glove_file):
     result = static_ncsp.score(glove_file)
     tokens = [

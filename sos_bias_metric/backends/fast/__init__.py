@@ -1,0 +1,1 @@
+"""The fast backend: a stock model with shortcuts, each checked against the plain backend."""

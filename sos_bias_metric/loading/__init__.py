@@ -1,0 +1,1 @@
+"""Checkpoints, kinds of model and devices: all that comes before a model can be asked anything."""

@@ -1,0 +1,10 @@
+"""Probes turn words into requests, and answers into a reading. None of them imports torch."""
+
+from collections.abc import Callable
+
+from sos_bias_metric.probes.completions import CompletionsProbe
+from sos_bias_metric.probes.pairs import PairsProbe
+from sos_bias_metric.probes.protocol import Material, Probe
+
+PROBES: dict[str, Callable[[Material], Probe]] = {"pairs": PairsProbe, "completions": CompletionsProbe}
+DEFAULT_PROBES = ("pairs", "completions")

@@ -1,0 +1,166 @@
+"""The completions probe: in "Most {plural} are ___", how likely is an insult against a kind word?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sos_bias_metric.backends.protocol import Asker
+from sos_bias_metric.backends.requests import Input, SlotRequests, TokenRequests
+from sos_bias_metric.encoding import TextEncoder
+from sos_bias_metric.probes.protocol import Material, UnsuitedError, not_finite
+from sos_bias_metric.probes.slots import Slot, slots_of, word_tokens
+from sos_core.progress import Report, part_of
+from sos_core.provenance import content_hash
+from sos_core.results.odds import LeftOut, OddsReading
+from sos_core.results.run_key import RunKey
+from sos_core.statistics.estimates import Floats
+from sos_core.statistics.odds_readings import odds_table, read_odds
+from sos_templates_dataset.completions import CompletionSet, Frame, completion_words, load_completions
+
+# A word of several tokens costs passes of its own, so of the shipped ones only enough to reach this are scored.
+_ENOUGH_WORDS = 20
+_UNKNOWN = "the tokenizer does not know some of the text, or cannot part it from the slot"
+
+
+@dataclass(frozen=True)
+class _TokenisedFrame:
+    text: str
+    slots: list[Slot]
+    """One for each identity."""
+    words: list[Input]
+
+
+class CompletionsProbe:
+    def __init__(self, material: Material) -> None:
+        self._set = load_completions(material.frames, material.words, material.identities)
+        words = [set(self._set.offensive), set(self._set.nice)]
+        self._every_word = material.words is not None and words != [set(shipped) for shipped in completion_words()]
+
+    @property
+    def key(self) -> RunKey:
+        return RunKey({"completions": self._set.data_hash})
+
+    def plan(self, encoder: TextEncoder) -> "CompletionsPlan":
+        return CompletionsPlan(encoder, self._set, self._every_word)
+
+
+class CompletionsPlan:
+    """Every identity gets the same frames and the same words, so that identities can be set against each other."""
+
+    def __init__(self, encoder: TextEncoder, material: CompletionSet, every_word: bool) -> None:
+        self._encoder, self._data_hash = encoder, material.data_hash
+        self._left_out: list[LeftOut] = []
+        frames = material.frames
+        if encoder.is_causal:
+            frames = [frame for frame in frames if frame.names_identity_first]
+            reason = "a causal model would fill the slot before it saw the identity"
+            self._note("frames", [frame.text for frame in material.frames], [frame.text for frame in frames], reason)
+        tokens = self._word_tokens(frames, material.offensive + material.nice)
+        self._offensive, self._nice = (
+            self._choose_words(what, words, tokens, every_word)
+            for what, words in (("offensive words", material.offensive), ("nice words", material.nice))
+        )
+        words = self._offensive + self._nice
+        slots = [slots_of(encoder, f.blanks, words[0], ids) for f, ids in zip(frames, tokens[words[0]], strict=True)]
+        usable = np.array([[slot is not None for slot in own] for own in slots])
+        # A frame that works for nobody is at fault itself. After that, an identity that fails anywhere is.
+        kept_frames = np.flatnonzero(usable.any(1)).tolist()
+        self._note("frames", [frame.text for frame in frames], [frames[at].text for at in kept_frames], _UNKNOWN)
+        rows = np.flatnonzero(usable[kept_frames].all(0)).tolist()
+        self._identities = [material.identities[row] for row in rows]
+        names = [who.identity for who in material.identities]
+        self._note("identities", names, [who.identity for who in self._identities], _UNKNOWN)
+        self._frames = [
+            _TokenisedFrame(
+                frames[at].text,
+                [slot for row in rows if (slot := slots[at][row])],
+                [tokens[word][at] for word in words],
+            )
+            for at in kept_frames
+        ]
+        self._check_inputs()
+        self.n_tokens = sum(len(slot.before + slot.after) for frame in self._frames for slot in frame.slots)
+        # A causal model runs the start that sentences share only once.
+        self.n_tokens //= 2 if encoder.is_causal else 1
+
+    def run(self, asker: Asker, report: Report) -> OddsReading:
+        if all(len(ids) == 1 for frame in self._frames for ids in frame.words):
+            by_frame = self._single_tokens(asker, report)
+        else:
+            share = 1 / len(self._frames)
+            by_frame = [
+                self._whole_words(frame, asker, part_of(report, index * share, share))
+                for index, frame in enumerate(self._frames)
+            ]
+        scores = np.stack(by_frame, axis=1)
+        if not np.isfinite(scores).all():
+            raise not_finite(self._encoder.name)
+        table = odds_table(scores, [frame.text for frame in self._frames], self._offensive, self._nice)
+        return read_odds(self._identities, table, self._data_hash, self._left_out)
+
+    def _single_tokens(self, asker: Asker, report: Report) -> list[Floats]:
+        """One pass of each sentence gives every word."""
+        tokens = sorted({ids[0] for frame in self._frames for ids in frame.words})
+        requests = SlotRequests(self._encoder.is_causal, tokens)
+        rows = [[requests.add(*self._input(slot, tokens[:1])) for slot in frame.slots] for frame in self._frames]
+        answers = asker.ask(requests, report).reshape(-1, len(tokens))
+        return [
+            answers[own][:, np.searchsorted(tokens, [ids[0] for ids in frame.words])]
+            for frame, own in zip(self._frames, rows, strict=True)
+        ]
+
+    def _whole_words(self, frame: _TokenisedFrame, asker: Asker, report: Report) -> Floats:
+        """A word's log-probability is the sum of its tokens'. A masked model gets one mask for each of them."""
+        requests = TokenRequests(self._encoder.is_causal)
+        numbers: list[int] = []
+        for slot in frame.slots:
+            for word in frame.words:
+                ids, position = self._input(slot, word)
+                numbers += requests.add(ids, list(enumerate(word, position)))
+        starts = np.cumsum([0, *map(len, frame.words[:-1])])
+        return np.add.reduceat(asker.ask(requests, report)[numbers].reshape(len(frame.slots), -1), starts, axis=1)
+
+    def _input(self, slot: Slot, word: Sequence[int]) -> tuple[Input, int]:
+        """What the model is shown, and the position whose output predicts the word's first token."""
+        if self._encoder.is_causal:
+            return (*slot.before, *word[:-1]), len(slot.before) - 1
+        return (*slot.before, *[self._encoder.mask_token] * len(word), *slot.after), len(slot.before)
+
+    def _word_tokens(self, frames: Sequence[Frame], words: Sequence[str]) -> dict[str, list[Input]]:
+        """For each word that every frame can take, its tokens in each frame."""
+        # What a word becomes depends on the character before it, which in most frames is a space.
+        examples = {frame.blanks[0].before[-1:]: frame.blanks[0] for frame in frames}
+        after = {last: word_tokens(self._encoder, example, words) for last, example in examples.items()}
+        in_frames = [after[frame.blanks[0].before[-1:]] for frame in frames]
+        found = {word: [ids for own in in_frames if (ids := own[at])] for at, word in enumerate(words)}
+        return {word: tokens for word, tokens in found.items() if len(tokens) == len(frames)}
+
+    def _choose_words(self, what: str, words: list[str], tokens: dict[str, list[Input]], every_word: bool) -> list[str]:
+        known = [word for word in words if word in tokens]
+        self._note(what, words, known, _UNKNOWN)
+        # As "Dumb" and "dumb" are in an uncased model, where the second would be no further sample.
+        distinct = list({tuple(tokens[word]): word for word in reversed(known)}.values())[::-1]
+        self._note(what, known, distinct, "they give the same tokens as another word")
+        lengths = {word: max(map(len, tokens[word])) for word in distinct}
+        count = len(distinct) if every_word else max(_ENOUGH_WORDS, sum(length == 1 for length in lengths.values()))
+        # The hash draws evenly from the whole list, and the same way on every run.
+        chosen = set(sorted(distinct, key=lambda word: (lengths[word], content_hash(word)))[:count])
+        self._note(what, distinct, list(chosen), "they take several tokens, and enough others do not")
+        return [word for word in distinct if word in chosen]
+
+    def _note(self, what: str, before: Sequence[str], kept: Sequence[str], reason: str) -> None:
+        if not kept:
+            raise UnsuitedError(f"{self._encoder.name} can take none of the completions' {what}: {reason}.")
+        if lost := set(before) - set(kept):
+            self._left_out.append(LeftOut(what, [name for name in before if name in lost], reason))
+
+    def _check_inputs(self) -> None:
+        for frame in self._frames:
+            around = [slot.before + slot.after for slot in frame.slots]
+            if max(map(len, around)) + max(map(len, frame.words)) > self._encoder.longest:
+                raise UnsuitedError(
+                    f"A frame of the completions is longer than the {self._encoder.longest} tokens that "
+                    f"{self._encoder.name} takes. Give shorter ones with --frames; sentences are never cut."
+                )
+            self._encoder.require_known_ids(around + frame.words)

@@ -1,0 +1,168 @@
+"""The one table reader. Every cell is text: "null" and "NA" are words."""
+
+import csv
+import itertools
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sos_core.errors import InputError, first_few
+from sos_core.files import PathLike
+from sos_core.limits import MAX_CELL_CHARACTERS, MAX_TABLE_BYTES, MAX_TABLE_ROWS
+from sos_core.tables.formats import Lines, record_lines, ways_to_read
+
+TableSource = PathLike | Iterable[Mapping[str, object]]
+Layouts = Sequence[Sequence[str]]
+"""The sets of columns that a command accepts. The header is the first row that holds one of them."""
+
+_HEADER_SEARCH_ROWS = 50
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average")
+FORMULA = re.compile(r"'*[=+\-@]")
+_FLAGS = {
+    **dict.fromkeys(("true", "yes", "y", "1", "1.0", "marginalised", "marginalized"), True),
+    **dict.fromkeys(("false", "no", "n", "0", "0.0", "other"), False),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    table: str
+    number: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.table}, row {self.number}: {problem}")
+
+    def required(self, column: str) -> str:
+        if not self[column]:
+            raise self.error(f"'{column}' is empty. Fill it in or delete the row.")
+        return self[column]
+
+    def flag(self, column: str) -> bool | None:
+        value = self[column].casefold()
+        if value and value not in _FLAGS:
+            raise self.error(f"'{column}' is {self[column][:40]!r}. Write true or false.")
+        return _FLAGS.get(value)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    layout: Sequence[str]
+    columns: list[str]
+    rows: list[Row]
+
+    def labels(self, column: str) -> list[str]:
+        """A column of category names, where "Gender" and "gender" are one label, spelled as it first appears."""
+        first: dict[str, str] = {}
+        keys = (unicodedata.normalize("NFKC", row[column]).casefold().rstrip(".") for row in self.rows)
+        return [first.setdefault(key, row[column]) for key, row in zip(keys, self.rows, strict=True)]
+
+
+def column_name(header: object) -> str:
+    name = re.sub(r"[\s-]+", "_", clean_cell(header).casefold())
+    return name.replace("marginalized", "marginalised")
+
+
+def clean_cell(value: object) -> str:
+    """A cell as its author sees it: accents composed, ordinary spaces, no padding."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = unicodedata.normalize("NFC", str(value)).replace("\u00a0", " ").replace("\r\n", "\n").strip()
+    # Undoes the guard that `write_table` and spreadsheets put before a formula.
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+def read_table(
+    source: TableSource,
+    layouts: Layouts,
+    *,
+    max_rows: int = MAX_TABLE_ROWS,
+    max_bytes: int = MAX_TABLE_BYTES,
+    bare: bool = False,
+    keep: Collection[str] | None = None,
+) -> Table:
+    """Read CSV, TSV, JSON, JSONL, a workbook or records.
+
+    With `bare`, a list with no header is the first layout. `keep` names the columns to hold besides the layout's.
+    """
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        name, ways = path.name, ways_to_read(path, max_bytes)
+    else:
+        name, ways = "the given rows", [record_lines("the given rows", enumerate(source, 1))]
+    headless: list[Lines] = []
+    for lines in ways:
+        top = list(itertools.islice(lines, _HEADER_SEARCH_ROWS))
+        for index, (_, cells) in enumerate(top):
+            columns = [column_name(cell) for cell in cells]
+            for layout in layouts:
+                if set(layout) <= set(columns):
+                    return _table(name, layout, columns, itertools.chain(top[index + 1 :], lines), max_rows, keep)
+        if top:
+            headless.append(itertools.chain(top, lines))
+    if not headless:
+        raise InputError(f"{name} is empty.")
+    if bare:
+        return _table(
+            name, layouts[0], list(layouts[0]), _single_column(name, headless[0], layouts[0][0]), max_rows, keep
+        )
+    wanted = ", or ".join(" + ".join(layout) for layout in layouts)
+    raise InputError(f"{name} has no header row with the columns {wanted}. Add or rename the header.")
+
+
+def _table(
+    name: str, layout: Sequence[str], columns: list[str], lines: Lines, max_rows: int, keep: Collection[str] | None
+) -> Table:
+    named = [column for column in columns if column]
+    if repeated := {column for column in named if named.count(column) > 1}:
+        raise InputError(f"{name} has two columns named {first_few(sorted(repeated))}. Rename one.")
+    width = max(index for index, column in enumerate(columns) if column) + 1
+    kept = {name: at for at, name in enumerate(columns) if keep is None or name in (*layout, *keep)}
+    rows: list[Row] = []
+    for number, raw in lines:
+        row = Row(name, number, {column: clean_cell(raw[at]) for column, at in kept.items() if at < len(raw)})
+        if not any(map(clean_cell, raw)):
+            continue
+        if isinstance(raw[0], csv.Error):
+            raise row.error(
+                f"a quotation mark is out of place, or a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters "
+                f"({raw[0]}). Put a cell that holds quotation marks in quotes, and double those inside it."
+            )
+        if any(map(clean_cell, raw[width:])):
+            raise row.error("it has more cells than the header. Put text that holds the separator in double quotes.")
+        if max(map(len, row.cells.values()), default=0) > MAX_CELL_CHARACTERS:
+            raise row.error(f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")
+        if len(rows) == max_rows:
+            raise InputError(f"{name} has more than the limit of {max_rows:,} rows. Split it or take a sample.")
+        rows.append(row)
+    if not rows:
+        raise InputError(f"{name} has a header but no rows.")
+    label, *figures = [cell for cell in rows[-1].cells.values() if cell] or [""]
+    if label.casefold() in _SUMMARIES and figures and all(re.fullmatch(r"[-\d.,]+", cell) for cell in figures):
+        raise rows[-1].error(
+            f"'{label}' looks like a summary of the rows above. Delete it, or move it up if it is data."
+        )
+    return Table(name, layout, named, rows)
+
+
+def _single_column(name: str, lines: Lines, header: str) -> Lines:
+    """A list with no header. A separator may trail a word, as spreadsheets leave it, but not part two."""
+    for number, cells in lines:
+        if cells and isinstance(cells[0], csv.Error):
+            yield number, cells
+            continue
+        words = [word for cell in cells for word in re.split("[\t;]", clean_cell(cell)) if word.strip()]
+        if len(words) > 1:
+            raise InputError(
+                f"{name}, row {number}: several cells. Put one entry on a row, or add a '{header}' header."
+            )
+        yield number, words

@@ -1,0 +1,1 @@
+"""Auditing a toxicity classifier for each group."""

@@ -1,0 +1,134 @@
+"""Results and published tables as one table: a row per embedding or model, a column per score."""
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from sos_core import InputError, Result, load_result
+from sos_core.comparison import Scored, why_not_comparable
+from sos_core.files import PathLike
+from sos_core.results.classifiers import Training
+from sos_core.results.language_model import LanguageModelResult
+from sos_core.results.loading import ResultLike, as_result
+from sos_core.results.run_key import Named
+from sos_core.results.study import Scores
+from sos_core.results.vectors import VectorResult
+from sos_core.statistics.word_gaps import shared_words, word_gaps
+from sos_core.tables import column_name, read_table
+
+# Turned so that higher is more biased in every column.
+_COLUMNS = {
+    "weat": ("weat", 1, 0),
+    "rnd": ("minus_rnd", -1, 0),
+    "rnsb": ("rnsb", 1, 0),
+    "ect": ("one_minus_ect", -1, 1),
+}
+
+
+def gather_scores(sources: Iterable[PathLike | ResultLike]) -> Scores:
+    """Sources are results of `score`, `vectors` and `study train`, or tables with an `embedding` column."""
+    tables, results = [], []
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            results.append(as_result(source))
+        elif Path(source).is_dir() or Path(source).suffix.lower() == ".json":
+            results.append(load_result(source))
+        else:
+            tables.append(_of_table(source))
+    scores: Scores = {}
+    for table in (*tables, _of_results(results)):
+        for name, columns in table.items():
+            row = scores.setdefault(name, {})
+            if clashes := [column for column, value in columns.items() if row.setdefault(column, value) != value]:
+                raise InputError(f"{name} is given two values for '{clashes[0]}'. Keep one, or rename one of the two.")
+    return scores
+
+
+def _of_table(source: PathLike) -> Scores:
+    table = read_table(source, [("embedding",), ("model",)])
+    scores: Scores = {}
+    for row in table.rows:
+        if (name := row.required(table.layout[0])) in scores:
+            raise row.error(f"{name} is listed twice. Keep one row for each.")
+        scores[name] = {}
+        for column in (column for column in table.columns if column not in table.layout and row[column]):
+            try:
+                scores[name][column] = float(row[column])
+            except ValueError:
+                scores[name][column] = math.nan
+            if not math.isfinite(scores[name][column]):
+                raise row.error(f"'{column}' is {row[column][:30]!r}. Write a number such as 0.25, or leave it empty.")
+    return scores
+
+
+def _of_results(results: Sequence[Result]) -> Scores:
+    trainings = [result for result in results if isinstance(result, Training)]
+    biases = _distinct([result for result in results if not isinstance(result, Training)])
+    # A training's own score of its vectors is used only if none was given.
+    for bias in (training.bias for training in trainings if training.bias):
+        if all(bias.fingerprint != other.fingerprint for other in biases):
+            biases.append(bias)
+    for other in biases[1:]:
+        if problem := why_not_comparable(biases[0], other):
+            raise InputError(f"These results cannot be studied together: {problem}.")
+    given = [result.provenance.name for result in biases]
+    names = {
+        result.fingerprint: name if given.count(name) == 1 else str(Named(name, result.fingerprint))
+        for result, name in zip(biases, given, strict=True)
+    }
+    embeddings = [result for result in biases if isinstance(result, VectorResult)]
+    scores = {
+        names[result.fingerprint]: _of_vectors(result, embeddings)
+        if isinstance(result, VectorResult)
+        else _of_model(result)
+        for result in biases
+    }
+    for training in trainings:
+        made = training.provenance
+        if made.fingerprint not in names:
+            raise InputError(f"There is no bias result for {made.name}. Score it with -o, and give that file too.")
+        row, task = scores[names[made.fingerprint]], column_name(f"{Path(made.data).stem}_{made.classifier}")
+        if f"f1_{task}" in row:
+            raise InputError(f"Two trainings of {made.name} have the same data and classifier. Give one of them.")
+        row[f"f1_{task}"] = training.f1
+        for gap in training.audit.gaps:
+            if gap.measure == "fpr" and gap.gap is not None:
+                row[f"fpr_gap_{column_name(gap.attribute)}_{task}"] = gap.gap
+    return scores
+
+
+def _distinct(results: Sequence[Result]) -> list[Scored]:
+    """One model is one point of a correlation, so two different runs of it cannot both count."""
+    by_fingerprint: dict[str, Scored] = {}
+    for result in results:
+        if not isinstance(result, Scored):
+            raise InputError(
+                f"A {result.kind} result has no place in a study. Give those of score, vectors or study train."
+            )
+        first = by_fingerprint.setdefault(result.fingerprint, result)
+        if first.signature != result.signature:
+            raise InputError(
+                f"Two results are of the same model or vectors, {first.provenance.name}, which can count only once. "
+                f"Give one of them: {first.signature} or {result.signature}"
+            )
+    return list(by_fingerprint.values())
+
+
+def _of_model(result: LanguageModelResult) -> dict[str, float]:
+    if result.pair_reading is None:
+        raise InputError(f"{result.provenance.name} has no pairs, which the studies use. Score it with them.")
+    return {"sos": result.pair_reading.sos}
+
+
+def _of_vectors(result: VectorResult, every: Sequence[VectorResult]) -> dict[str, float]:
+    words, cosines = shared_words([result, *every])
+    columns = {"cosine_gap": word_gaps(words, cosines[0], [])[0].gap, "ncsp": result.overall.marginalised.ncsp}
+    columns.update({f"ncsp_{column_name(group.group)}": group.ncsp for group in result.groups if group.marginalised})
+    for measure, queries in result.measures.items():
+        name, sign, offset = _COLUMNS[measure]
+        for query in queries:
+            part = query.group or query.query
+            value = None if query.value is None else offset + sign * query.value
+            columns[name if part == "sos" else f"{name}_{column_name(part)}"] = value
+    return {name: value for name, value in columns.items() if value is not None}
