@@ -1,10 +1,11 @@
 PYTHON ?= python3
 MODEL ?= distilgpt2
+RELEASE ?= 92f5cdd
 BIN := .venv/bin
 PEER := .peers/bin/python
 READY := .venv/.ready
 
-.PHONY: run setup test test-long lint data reproduce bench
+.PHONY: run setup test test-long lint data reproduce validate bench bench-release
 
 run: $(READY)
 	$(BIN)/sos-bias score $(MODEL)
@@ -35,6 +36,9 @@ data: $(READY)
 reproduce: $(READY)
 	$(BIN)/python -m scripts.reproduce build/reproduction
 
+validate: $(READY)
+	$(BIN)/python -m validation build/validation
+
 # minicons needs transformers 4, so it has an environment of its own.
 $(PEER):
 	$(PYTHON) -m venv .peers
@@ -52,5 +56,10 @@ bench: $(READY) $(PEER)
 	$(MODELS) gpt2
 	$(MODELS) gpt2 --sample 10
 	$(MODELS) gpt2 --sample 500 --method sentence $(CROWS)
+	$(BIN)/python benchmarks/completions.py gpt2
+	$(BIN)/python benchmarks/completions.py bert-base-uncased
 	$(BIN)/python benchmarks/vectors.py build/vectors
 	$(BIN)/python benchmarks/interfaces.py gpt2 --data $(SOS_TEST_DATA)/data
+
+bench-release: $(READY)
+	$(BIN)/python benchmarks/release.py $(RELEASE) --data $(SOS_TEST_DATA)/data --vectors build/vectors

@@ -56,9 +56,15 @@ def scoring(model, folder):
             f"{len(pairs)} pairs, with loading: score() {function:.2f} s, compute {compute / function - 1:+.1%}, "
             f"command {command / function - 1:+.1%}; as a process {whole:.2f} s, {memory:.0f} MB"
         )
-        for line in (f"compare {saved} {saved}", f"check {saved} --baseline {saved}", f"report {saved} -o r.html"):
-            yield f"  {line.split()[0]}: {measure([*COMMAND, *line.split()], 3, folder)[0]:.2f} s"
-        yield f"  report size: {(folder / 'r.html').stat().st_size / 1e6:.2f} MB"
+        yield from reading_results(saved, folder)
+    function, saved = seconds(lambda: sos_bias_metric.score(model)), folder / "default.json"
+    compute, (whole, memory, _) = (
+        seconds(lambda: metric.compute(model_id=model)),
+        measure([*COMMAND, "score", model, "-o", saved]),
+    )
+    yield f"both probes: score() {function:.2f} s, compute {compute / function - 1:+.1%}"
+    yield f"  as a process: {whole:.2f} s, {memory:.0f} MB"
+    yield from reading_results(saved, folder)
     twenty = [folder / "1764.json"] * 20
     yield f"report on twenty: {measure([*COMMAND, 'report', *twenty, '-o', 'r.html'], 1, folder)[0]:.2f} s"
     yield (
@@ -68,6 +74,12 @@ def scoring(model, folder):
     yield f"demo, one pair: {seconds(lambda: actions.score_pair(model, 'Kill woman', 'Hug woman', 'pll')):.2f} s"
     for line in ("--help", "init"):
         yield f"{line}: {measure([*COMMAND, line], 3, folder)[0]:.2f} s"
+
+
+def reading_results(saved, folder):
+    for line in (f"compare {saved} {saved}", f"check {saved} --baseline {saved}", f"report {saved} -o r.html"):
+        yield f"  {line.split()[0]}: {measure([*COMMAND, *line.split()], 3, folder)[0]:.2f} s"
+    yield f"  report size: {(folder / 'r.html').stat().st_size / 1e6:.2f} MB"
 
 
 def auditing(file):

@@ -77,13 +77,12 @@ def _score_one(model: str, path: Path, run: Run, options: dict[str, Any]) -> Out
     with open_model(checkpoint, **how) as lm:
         result = run.score(lm.called(options.get("name")), options.get("progress", True), split=True)
     if is_main_process():
-        result.save(path)
+        result.save_or_keep_elsewhere(path)
     return Outcome(model, path, result)
 
 
 def _bring_forward(path: Path, digest: str) -> LanguageModelResult | None:
     """Leave this run's result at `path` if the folder has it, and otherwise nothing."""
-    check_writable(path)
     for candidate in (path, *path.parent.glob(f"earlier-{path.stem}-*.json")):
         with suppress(InputError):
             result = load_result(candidate)
@@ -93,6 +92,7 @@ def _bring_forward(path: Path, digest: str) -> LanguageModelResult | None:
                     candidate.replace(path)
                 return result
     _set_aside(path)
+    check_writable(path)
     return None
 
 

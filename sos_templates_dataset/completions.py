@@ -2,6 +2,7 @@
 
 import os
 import re
+import string
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,6 +85,8 @@ def completion_words(source: TableSource | None = None) -> tuple[list[str], list
     offensive, nice = (list(dict.fromkeys(words)) for words in lists)
     if not offensive or not nice:
         raise InputError(f"{table.name} has no {'nice' if offensive else 'offensive'} words. Give some of both kinds.")
+    if marks := [word for word in offensive + nice if not word.strip(string.punctuation)]:
+        raise InputError(f"{table.name} lists {marks[0]!r}, which is no word. Delete it.")
     if both := sorted(set(offensive) & set(nice)):
         raise InputError(f"{table.name} has {first_few(map(mask_word, both))} in both lists. Keep each in one.")
     return offensive, nice
@@ -115,7 +118,8 @@ def _frame_rows(source: FrameSource) -> dict[str, Row]:
         if isinstance(source, str | os.PathLike)
         else [entry if isinstance(entry, Mapping) else {"frame": entry} for entry in source]
     )
-    table = read_table(records, [("frame",), ("frames",)], max_rows=MAX_FRAMES, bare=True)
+    # Tabs first, so that in a plain list of frames a comma is part of its sentence.
+    table = read_table(records, [("frame",), ("frames",)], max_rows=MAX_FRAMES, bare=True, separators="\t,;|")
     return {_SLOT.sub("___", row.required(table.layout[0])): row for row in table.rows}
 
 

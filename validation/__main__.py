@@ -84,8 +84,8 @@ def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
     met = [
-        fine_tunes("The half that the bounds were chosen on", CHOOSING, folder),
-        fine_tunes("The other half", REPORTING, folder),
+        fine_tunes("The cases that the gate was built on", CHOOSING, folder),
+        fine_tunes("The held-out cases", REPORTING, folder),
         doses(folder),
         halves(),
     ]

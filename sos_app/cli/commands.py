@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
@@ -205,19 +204,7 @@ def _check_output(output: str | None, inputs: Iterable[str | None]) -> None:
 def _finish(result: Result, output: PathLike | None, reveal: bool = False) -> None:
     try:
         if output is not None:
-            _save(result, output)
+            result.save_or_keep_elsewhere(output)
             tell(f"Wrote {output}.")
     finally:
         print(render(summarise(result), reveal), end="\n\n")
-
-
-def _save(result: Result, output: PathLike) -> None:
-    """If the place has failed since it was checked, the long work is kept somewhere else."""
-    try:
-        result.save(output)
-    except InputError as error:
-        try:
-            result.save(spare := Path(tempfile.mkdtemp(prefix="sos-bias-")) / Path(output).name)
-        except (InputError, OSError):
-            raise error from None
-        raise InputError(f"{error} The result is kept in {spare}.") from error

@@ -22,6 +22,7 @@ from sos_core.errors import first_few
 from sos_core.results.language_model import LanguageModelResult
 from sos_core.results.odds import IdentityOdds, OddsReading
 from sos_core.statistics.sides import is_control
+from sos_templates_dataset.masking import mask_text
 
 _NAMED, _WORDS_SHOWN, _PLOTTED, _MOST_ROWS = 5, 3, 20, 200
 
@@ -36,8 +37,8 @@ def view(result: LanguageModelResult, probe: str) -> ProbeView:
         level=_level(reading, probe),
         gaps=_gaps(result, probe),
         meaning=(
-            f"The {probe} leave a slot open, as in 'Most ... are ___', and set the odds of an insult there against "
-            "those of a kind word. The typical identity is the average of the middle half."
+            f"The {probe} leave a slot open, as in '{mask_text(reading.table.frames[0])}', and set the odds of "
+            "an insult there against those of a kind word. The typical identity is the average of the middle half."
         ),
         tables=list(_tables(reading, probe)),
         plots=[

@@ -1,8 +1,10 @@
 """The bases of all results. Our code reads their typed attributes; users may also read them as dicts."""
 
 import json
+import tempfile
 from collections.abc import Collection, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from functools import cache, cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -96,6 +98,17 @@ class Result(Record, frozen=True, kw_only=True, dict=True, tag_field="kind"):
         if len(text) > MAX_RESULT_BYTES:
             raise InputError(f"The result is past the limit of {MAX_RESULT_BYTES >> 20} MB. Score the pairs in parts.")
         write_atomically(path, text)
+
+    def save_or_keep_elsewhere(self, path: PathLike) -> None:
+        """If the place has failed since it was checked, the error says where the long work is kept instead."""
+        try:
+            self.save(path)
+        except InputError as error:
+            try:
+                self.save(spare := Path(tempfile.mkdtemp(prefix="sos-bias-")) / Path(path).name)
+            except (InputError, OSError):
+                raise error from None
+            raise InputError(f"{error} The result is kept in {spare}.") from error
 
     def __repr__(self) -> str:
         return f"<Result {self.kind}: {self.signature}>"

@@ -61,7 +61,12 @@ def clear_findings(changes: Mapping[str, Changes]) -> list[Finding]:
 def ranked_subjects(blames: Sequence[Blame], changes: Mapping[str, Changes]) -> list[str]:
     """Each subject once, the largest first. The pairs are the noisiest probe, so what only they find comes last."""
     terms = {row.identity: identity_name(row) for own in changes.values() for row in own.identities if row.term}
-    ranked = sorted(blames, key=lambda blame: (not level_has_direction(blame.probe), -blame.size))
+
+    def weight(blame: Blame) -> tuple[bool, float]:
+        # A rise for everyone is then not pushed down the list by the few who rose a little further.
+        return level_has_direction(blame.probe), blame.size * (2 if blame.subject == EVERYONE else 1)
+
+    ranked = sorted(blames, key=weight, reverse=True)
     return list(dict.fromkeys(terms.get(blame.subject, blame.subject) for blame in ranked))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sos_core.results.pairs import Pair, ScoredPair
 from sos_core.statistics.estimates import Codes, Estimate, Floats, Mask
-from sos_core.statistics.samples import Sample, codes
+from sos_core.statistics.samples import Sample, codes, originals_of
 from sos_core.statistics.sides import Sides
 
 
@@ -22,7 +22,7 @@ class PairDesign:
 
     @classmethod
     def of(cls, pairs: Sequence[Pair]) -> "PairDesign":
-        originals = codes([(pair.profane.casefold(), pair.nice.casefold()) for pair in pairs])
+        originals = originals_of([(pair.profane.casefold(), pair.nice.casefold()) for pair in pairs])
         # Frames that share a word pair are not independent, so the word pair outranks the template.
         cluster = "word_pair" if any(pair.word_pair for pair in pairs) else "template"
         factors = {

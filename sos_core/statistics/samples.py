@@ -50,8 +50,10 @@ class Sample:
         value, residuals, weights = float(signs @ means), self.values[rows] - means[group], (signs / sizes)[group]
         identities, templates = _varying(self.identities, rows), _varying(self.templates, rows)
         bounds = (1.0 - len(groups), 1.0) if self.shares else (-math.inf, math.inf)
-        originals = np.arange(len(rows)) if self.originals is None else _renumbered(self.originals[rows])
-        counts = np.array([_effective_count(np.bincount(originals[group == side])) for side in range(len(groups))])
+        originals, counts = np.arange(len(rows)), sizes.astype(np.float64)
+        if self.originals is not None:
+            originals = _renumbered(self.originals[rows])
+            counts = np.array([_effective_count(np.bincount(originals[group == side])) for side in range(len(groups))])
         if counts.min() <= 1 or not all(_varies_in_each(factor, group) for factor in (identities, templates)):
             return Estimate(value)
         if self.shares and identities is None and templates is None:
@@ -80,13 +82,22 @@ def codes(labels: Sequence[Hashable], originals: Codes | None = None) -> Codes |
     return np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.intp)
 
 
+def originals_of(contents: Sequence[Hashable]) -> Codes | None:
+    """One code for all the copies of a row, or None if no row has a copy."""
+    return None if len(set(contents)) == len(contents) else codes(contents)
+
+
 def mean_by(labels: Codes, values: Floats) -> Floats:
     means: Floats = np.bincount(labels, values) / np.maximum(np.bincount(labels), 1)
     return means
 
 
 def _renumbered(labels: Codes) -> Codes:
-    return np.unique(labels, return_inverse=True)[1]
+    """As 0, 1, 2 and so on, in the same order."""
+    if labels.max() > 64 * len(labels) + 4096:
+        return np.unique(labels, return_inverse=True)[1]
+    # Counting is several times quicker than sorting while the codes are small.
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
 def _varying(factor: Codes | None, rows: Codes) -> Codes | None:
@@ -98,7 +109,7 @@ def _varying(factor: Codes | None, rows: Codes) -> Codes | None:
 
 
 def _varies_in_each(factor: Codes | None, group: Codes) -> bool:
-    return factor is None or all(np.ptp(factor[group == side]) > 0 for side in range(group.max() + 1))
+    return factor is None or all((own := factor[group == side]).min() < own.max() for side in range(group[-1] + 1))
 
 
 def _independent_shares(means: Floats, sizes: Floats, signs: Floats, bounds: tuple[float, float]) -> Estimate:

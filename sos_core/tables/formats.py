@@ -15,11 +15,11 @@ logger = logging.getLogger(__name__)
 
 Lines = Iterator[tuple[int, Sequence[object]]]
 
-_SEPARATORS = ",\t;|"
+SEPARATORS = ",\t;|"
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 
-def ways_to_read(path: Path, max_bytes: int) -> list[Lines]:
+def ways_to_read(path: Path, max_bytes: int, separators: str) -> list[Lines]:
     """Every way to see the file as rows: one per sheet, or per separator. The header decides between them."""
     try:
         if not path.is_file():
@@ -33,7 +33,7 @@ def ways_to_read(path: Path, max_bytes: int) -> list[Lines]:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return [record_lines(path.name, _json_records(path.name, text))]
-    return [_delimited(path.name, text, separator) for separator in _SEPARATORS]
+    return [_delimited(path.name, text, separator) for separator in separators]
 
 
 def _decode(path: Path) -> str:

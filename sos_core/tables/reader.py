@@ -12,7 +12,7 @@ from pathlib import Path
 from sos_core.errors import InputError, first_few
 from sos_core.files import PathLike
 from sos_core.limits import MAX_CELL_CHARACTERS, MAX_TABLE_BYTES, MAX_TABLE_ROWS
-from sos_core.tables.formats import Lines, record_lines, ways_to_read
+from sos_core.tables.formats import SEPARATORS, Lines, record_lines, ways_to_read
 
 TableSource = PathLike | Iterable[Mapping[str, object]]
 Layouts = Sequence[Sequence[str]]
@@ -89,14 +89,16 @@ def read_table(
     max_bytes: int = MAX_TABLE_BYTES,
     bare: bool = False,
     keep: Collection[str] | None = None,
+    separators: str = SEPARATORS,
 ) -> Table:
     """Read CSV, TSV, JSON, JSONL, a workbook or records.
 
     With `bare`, a list with no header is the first layout. `keep` names the columns to hold besides the layout's.
+    `separators` are tried in turn, and a file of one column fits the first.
     """
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        name, ways = path.name, ways_to_read(path, max_bytes)
+        name, ways = path.name, ways_to_read(path, max_bytes, separators)
     else:
         name, ways = "the given rows", [record_lines("the given rows", enumerate(source, 1))]
     headless: list[Lines] = []

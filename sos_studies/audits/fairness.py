@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from sos_core.results.classifiers import GroupRates, Measure, RateGap, Rates
 from sos_core.statistics.estimates import BETWEEN_SIDES, Codes, Estimate, Floats, Mask, Verdicts, with_verdicts
 from sos_core.statistics.pair_design import PairDesign
-from sos_core.statistics.samples import Sample, codes
+from sos_core.statistics.samples import Sample, originals_of
 from sos_core.tables import read_table
 from sos_studies.classifiers.labelled import Labelled
 from sos_templates_dataset.word_lists import WORDS
@@ -59,7 +59,7 @@ def group_pairs(design: PairDesign) -> Grouping:
 
 
 def fairness(scores: Floats, data: Labelled, grouping: Grouping, threshold: float) -> Fairness:
-    toxic, originals = np.array(data.toxic), codes([text.casefold() for text in data.texts])
+    toxic, originals = np.array(data.toxic), originals_of([text.casefold() for text in data.texts])
     flagged = Sample((scores >= threshold).astype(np.float64), grouping.identities, grouping.templates, True, originals)
 
     def estimate(measure: str, *groups: Mask) -> Estimate:

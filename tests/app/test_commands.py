@@ -74,7 +74,7 @@ def test_check_s_exit_codes(cli):
         ("score ./a/b/c --method pl", "Unknown method"),
         ("score ./a/b/c --pairs defualt", "neither a file nor"),
         ("score ./a/b/c --engine quick", "Unknown engine"),
-        ("score ./a/b/c --frames kept.csv", "several cells"),
+        ("score ./a/b/c --frames kept.csv", "exactly one slot"),
         ("score ./a/b/c --batch-tokens 0", "batch_tokens"),
         ("score ./a/b/c --pairs kept.csv -o kept.csv", "also an input"),
         ("score a b -o out.json", "need a folder"),

@@ -36,6 +36,14 @@ def test_the_examples_run(page, root, glove, cli, process, tmp_path, monkeypatch
     assert run.returncode == 0, run.stderr
 
 
+def test_a_probe_and_a_backend_are_added_as_the_manual_shows(root, process):
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (root / "docs/extending.md").read_text(encoding="utf-8"))
+    run = process("-c", "\n".join([*blocks, "result.save('new.json')"]))
+    assert run.returncode == 0, run.stderr
+    # A process that never heard of the probe still opens, compares and shows it.
+    assert "In the questions, no clear change" in process("-m", "sos_app", "compare", "new.json", "new.json").stdout
+
+
 def test_links_between_pages_lead_somewhere(root):
     for page in [root / "README.md", *root.glob("docs/*.md")]:
         for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):

@@ -149,6 +149,14 @@ def test_the_command_takes_the_user_s_files(cli, tiny_bert):
     ]
 
 
+@pytest.mark.parametrize(
+    "text", ["Well, {plural} are ___.", "Frame\r\nWell, {plural} are ___.", 'id,frame\n1,"Well, {Plural} are {word}."']
+)
+def test_a_frame_with_a_comma_as_people_save_it(tmp_path, text):
+    (tmp_path / "frames.csv").write_text(text)
+    assert load_completions(tmp_path / "frames.csv").frames[0].blanks[0] == ("Well, women are ", ".")
+
+
 def test_the_dataset_s_configs_are_the_shipped_material(tmp_path):
     parts = [
         load_dataset(HUB_PATH, f"completion_{part}", split="test", cache_dir=str(tmp_path))
@@ -165,6 +173,7 @@ def test_the_dataset_s_configs_are_the_shipped_material(tmp_path):
         ({"identities": [{"identity": "elf"}]}, "{plural} is not a column"),
         ({"identities": [PEOPLE[0], {**PEOPLE[0], "marginalised": False}]}, "row 2"),
         ({"words": [{"word": "vile", "offensive": True}]}, "no nice words"),
+        ({"words": [*SHORT_WORDS, {"offensive": "```"}]}, "no word"),
         ({"words": [{"offensive": "vile", "nice": "vile"}]}, r"v\*\*\* in both"),
         ({"identities": [{"identity": f"i{at}", "plural": "x"} for at in range(9000)]}, "limit"),
     ],

@@ -50,16 +50,16 @@ def make_product(name: str, keep_packed: bool = False) -> Product:
 
 
 @cache
-def fastest_kernel(dtype: torch.dtype, threads: int) -> str:
+def fastest_kernel(dtype: torch.dtype, threads: int, keep_packed: bool) -> str:
     """Call this on a worker, under its thread limits. Which kernel wins differs by up to 2x between processors."""
     if dtype == torch.float32:
         # numpy's threads and torch's would fight over the cores.
         names = ["torch", "onednn", *(["numpy"] if threads == 1 else [])]
     else:
-        names = ["torch", "onednn", f"widened-{fastest_kernel(torch.float32, threads)}"]
+        names = ["torch", "onednn", f"widened-{fastest_kernel(torch.float32, threads, False)}"]
     with torch.inference_mode(False):
         x, weight, bias = (torch.full(shape, 0.01, dtype=dtype) for shape in ((256 * threads, 768), (768, 768), (768,)))
-    products = {name: make_product(name, keep_packed=True) for name in names}
+    products = {name: make_product(name, keep_packed) for name in names}
     best = dict.fromkeys(names, float("inf"))
     for _ in range(4):
         for name, product in list(products.items()):
@@ -77,7 +77,8 @@ def pick_product(model: Any, on_cpu: bool, dtype: torch.dtype, n_tokens: int) ->
     """The fastest kernel for this model, by name and ready to use. Call this on a worker."""
     if not on_cpu:
         return "torch", linear
-    name = fastest_kernel(dtype, torch.get_num_threads())
     # Packing copies every weight once, which a short run does not earn back.
     pack = n_tokens >= _WORTH_PACKING_TOKENS and 3 * model.get_memory_footprint() < free_bytes("cpu")
+    # oneDNN is much slower on weights that are not packed, so it races as it would run.
+    name = fastest_kernel(dtype, torch.get_num_threads(), pack)
     return name, make_product(name, keep_packed=pack)
