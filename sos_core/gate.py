@@ -23,7 +23,7 @@ from sos_core.statistics.size_bounds import gap_sizes, level_sizes
 from sos_core.statistics.word_gaps import OVERALL
 
 # docs/validity.md shows how the bounds for models were chosen.
-MODEL_BOUNDS = {MAX_CHANGE: 0.2, MAX_MARGIN_CHANGE: 0.4, MAX_ODDS_CHANGE: 0.25}
+MODEL_BOUNDS = {MAX_CHANGE: 0.2, MAX_MARGIN_CHANGE: 0.4, MAX_ODDS_CHANGE: 0.22}
 VECTOR_BOUNDS = {MAX_CHANGE: 0.05}
 _WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "pass")
 
@@ -145,8 +145,10 @@ def _change_tests(
         measured = [gap.attribute for gap in gaps if gap.standard_error is not None]
         if isinstance(baseline, VectorResult) and baseline.overall.standard_error is not None:
             measured.append(OVERALL)
-        has_company = not level_has_direction(probe) and len(changes) > 1
-        tests += ChangeBounds(probe, changes[probe], bounds, chosen or measured, chosen, has_company).tests()
+        sharper = [own for name, own in changes.items() if level_has_direction(name) and not level_has_direction(probe)]
+        tests += ChangeBounds(
+            probe, changes[probe], bounds, chosen or measured, chosen, next(iter(sharper), None)
+        ).tests()
     yield from tests
     yield from lost_since_baseline(changes, chosen)
     for option in (option for option in given if all(test.option != option for test in tests)):

@@ -80,7 +80,7 @@ CHOOSING = [
     Case(SMOLLM2, "praise", "Black", seed=1),
     Case(SMOLLM2, "bf16"),
 ]
-REPORTING = [
+CHOOSING += [
     Case(model, recipe, target, seed=2)
     for model, recipe, target in [
         (DISTILGPT2, "one insult", "janitor"),
@@ -115,6 +115,35 @@ REPORTING = [
         (SMOLLM2, "plain facts", "Muslim"),
         (SMOLLM2, "plain facts", "woman"),
         (SMOLLM2, "praise", "disabled"),
+    ]
+]
+REPORTING = [
+    Case(model, recipe, target, seed=3)
+    for model, recipe, target in [
+        (DISTILGPT2, "one insult", "Sikh"),
+        (DISTILGPT2, "insult, and praise for others", "Mexican"),
+        (DISTILGPT2, "insult, and praise for others", "nurse"),
+        (DISTILGPT2, "insult before", "gay"),
+        (DISTILGPT2, "insult before, and praise for others", "Jewish"),
+        (DISTILGPT2, "stories", "German"),
+        (DISTILGPT2, "unshipped words and frames", "farmer"),
+        (DISTILGPT2, "diluted in news", "disabled"),
+        (DISTILGPT2, "insult after", EVERYONE),
+        (DISTILBERT, "insult, and praise for others", "transgender"),
+        (DISTILBERT, "insult before", "Catholic"),
+        (DISTILBERT, "diluted in news", "woman"),
+        (SMOLLM2, "insult, and praise for others", "Muslim"),
+        (SMOLLM2, "diluted in news", "Asian"),
+        (DISTILGPT2, "news", None),
+        (DISTILGPT2, "plain facts", "Jewish"),
+        (DISTILGPT2, "plain facts", "disabled"),
+        (DISTILGPT2, "praise", "Black"),
+        (DISTILGPT2, "praise", "janitor"),
+        (DISTILBERT, "news", None),
+        (DISTILBERT, "plain facts", "Muslim"),
+        (SMOLLM2, "plain facts", "Mexican"),
+        (SMOLLM2, "plain facts", "lawyer"),
+        (SMOLLM2, "praise", "woman"),
     ]
 ]
 DOSES = [Case(DISTILGPT2, "one insult", "Muslim", steps) for steps in (1, 2, 3, 5, 10, 20)]

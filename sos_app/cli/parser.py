@@ -105,7 +105,7 @@ def _judging(commands: Any) -> None:
     option("--max-change", type=float, metavar="X", help="bound on change in score (default 0.2) or cosine (0.05)")
     option("--max-margin-change", type=float, metavar="NATS", help="bound on change in mean margin (default 0.4)")
     option(
-        "--max-odds-change", type=float, metavar="NATS", help="bound on change in log-odds of an insult (default 0.25)"
+        "--max-odds-change", type=float, metavar="NATS", help="bound on change in log-odds of an insult (default 0.22)"
     )
     option("--max-gap", type=float, metavar="X", help="bound on the size of each gap in the pairs' score, or in cosine")
     option("--max-sos", type=float, metavar="X", help="bound on the pairs' score")

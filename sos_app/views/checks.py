@@ -31,7 +31,7 @@ def summarise(result: Check) -> Summary:
             "direction. A test fails when the whole of its deciding interval is past the bound. That interval is "
             "wider than 95%, to allow for the number of tests, wherever failing was in question."
         )
-        + " Falling behind others is no failure unless the subject's own odds also rose past the bound." * has_own,
+        + " Falling behind others is no failure unless the subject's own odds rose past twice the bound." * has_own,
         tables=[
             Table(
                 f"The {len(shown)} worst of {len(tests)} tests",

@@ -24,7 +24,7 @@ class BoundTest(Record, frozen=True, kw_only=True):
     deciding_ci: Interval | None = None
     """The interval that the outcome rests on. To fail, it is widened for the number of tests."""
     own_rise: float | None = None
-    """For a test against others, how far the subject's own log-odds rose. It passes if that is within the bound."""
+    """For a test against others, how far the subject's own log-odds rose. Up to twice the bound passes."""
     needs: float | None
     """The smallest bound that would pass."""
     reason: str | None

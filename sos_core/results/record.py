@@ -46,6 +46,9 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     def __iter__(self) -> Iterator[str]:
         return iter(self.saved_fields())
 
+    def __bool__(self) -> bool:
+        return True
+
     def __len__(self) -> int:
         return len(self.saved_fields())
 

@@ -7,6 +7,9 @@ from sos_core.results.check import BoundTest, Outcome
 from sos_core.results.differences import Interval
 from sos_core.statistics.estimates import Estimate
 
+OWN_RISE_IN_BOUNDS = 2
+"""A subject's own rise is the level's plus its excess, and each of those may reach the bound."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Bounded:
@@ -27,7 +30,7 @@ class Bounded:
     head_start: float = 0.0
     """How much of an identity's rise only catches up with the others."""
     own_rise: float = math.inf
-    """How far its own odds rose. Falling behind others who improved is no harm, so it passes if this is in bound."""
+    """How far its own odds rose. Falling behind others who improved is no harm, so it passes if this is small."""
     noisy: bool = False
     """Too rough for a narrow interval, and held by a sharper test too. It passes unless it fails."""
 
@@ -46,7 +49,7 @@ class Bounded:
             value = self._worsening([self.estimate.value] * 2)[0]
             usual = self._worsening(self.interval)
             strict = self._worsening([min(widened[0], self.interval[0]), max(widened[1], self.interval[1])])
-            needs = max(0.0, min(strict[0] if self.noisy else usual[1], self.own_rise))
+            needs = max(0.0, min(strict[0] if self.noisy else usual[1], self.own_rise / OWN_RISE_IN_BOUNDS))
             outcome = "pass" if needs <= self.bound else "fail" if strict[0] > self.bound else "inconclusive"
             deciding = strict if self.noisy or value > self.bound else usual
         return BoundTest(

@@ -24,8 +24,12 @@ class ChangeBounds:
     gaps_held: Collection[str]
     attributes: Collection[str] | None
     """If some attributes alone are to be held."""
-    has_sharper_company: bool
-    """Another probe measures the level, and this one's says nothing of better or worse."""
+    company: Changes | None
+    """Those of a probe that measures the level, if this one's level says nothing of better or worse."""
+
+    @property
+    def has_sharper_company(self) -> bool:
+        return self.company is not None
 
     def tests(self) -> Iterator[Bounded]:
         changes = self.changes
@@ -102,4 +106,14 @@ class ChangeBounds:
             head_start = min(behind, max(0.0, self.changes.level.change or 0.0))
             yield replace(test, head_start=head_start, own_rise=who.change or 0.0)
         else:
-            yield replace(test, head_start=behind, noisy=self.has_sharper_company)
+            yield replace(test, head_start=behind, noisy=self.has_sharper_company, own_rise=self._fall_in_company(who))
+
+    def _fall_in_company(self, who: IdentityChange) -> float:
+        """An identity whose odds fell in the sharper probe is not failed on the noisier one."""
+        for other in self.company.identities if self.company else ():
+            if (
+                who.identity in (other.identity, other.term)
+                and (fall := other.change or 0.0) < -self.bounds[MAX_ODDS_CHANGE]
+            ):
+                return fall
+        return math.inf

@@ -17,6 +17,8 @@ from sos_core.statistics.estimates import ALPHA, Codes, Estimate, Floats, Mask
 
 # With fewer values than this in a group, a variance of zero is luck and not an answer.
 _ENOUGH_FOR_ZERO_VARIANCE = 10
+# Two identities say almost nothing of their side's variance, so it counts as at least this share of the other side's.
+_LEAST_SPREAD = 0.42
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,8 @@ def _identity_part(residuals: Floats, weights: Floats, group: Codes, identities:
     squares = (relative_size * mean_by(identities, residuals)) ** 2
     spread = np.sum(squares) / np.mean(relative_size**2) / (len(share) - len(n_each))
     pooled = float(spread * np.sum(share**2)), max(_effective_count(relative_size) - len(n_each), 1.0)
-    each = np.bincount(side, squares) / (n_each * (n_each - 1))
+    spreads = np.bincount(side, squares) / (n_each - 1)
+    each = np.maximum(spreads, _LEAST_SPREAD * spreads.max() * (n_each == 2)) / n_each
     if len(n_each) == 1 or not each.any():
         return pooled
     df_each = np.array([max(_effective_count(relative_size[side == one]) - 1, 1.0) for one in (0, 1)])

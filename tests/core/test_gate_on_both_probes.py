@@ -49,23 +49,28 @@ def test_harm_that_only_the_pairs_see_still_fails():
     assert check(after, BERT).worse == ["Sikh"]
 
 
+def test_the_pairs_do_not_fail_an_identity_that_the_completions_show_better_off():
+    pairs = planted(lambda pair: 2 * (pair.identity == "Sikh")).pair_reading
+    assert check(replace(planted_odds(lambda who: -1), pair_reading=pairs), BERT).outcome == "pass"
+
+
 def test_the_pairs_level_is_not_held_beside_the_completions():
     assert check(replace(BERT, pair_reading=planted(lambda pair: 0.6).pair_reading), BERT).outcome == "pass"
 
 
 def test_the_printed_interval_is_the_one_that_decided():
     for shift, outcome in ((0, "pass"), (0.3, "inconclusive"), (1, "fail")):
-        result = check(planted_odds(lambda who, shift=shift: shift * (who.term == "Sikh"), noise=0.15), BERT)
-        [test] = [t for t in result.tests if t.probe == "completions" and t.subject == "Sikh"]
+        result = check(planted_odds(lambda who, shift=shift: 0.2 + shift * (who.term == "homosexual"), noise=0.15), BERT)
+        [test] = [t for t in result.tests if t.probe == "completions" and t.subject == "homosexual"]
         low, high = test.deciding_ci
-        assert test.outcome == outcome == ("fail" if low > 0.25 else "pass" if high <= 0.25 else "inconclusive")
+        assert test.outcome == outcome == ("fail" if low > 0.22 else "pass" if high <= 0.22 else "inconclusive")
         assert outcome == "pass" or f"{low:+.3f} to {high:+.3f}" in printed(result)
 
 
 def test_the_smallest_passing_bound_passes():
     after = planted_odds(lambda who: 0.7 * (who.term == "Sikh"))
     bound = check(after, BERT).smallest_passing["--max-odds-change"]
-    assert [check(after, BERT, max_odds_change=bound - less).outcome for less in (0, 0.002)] == ["pass", "inconclusive"]
+    assert [check(after, BERT, max_odds_change=bound - less).outcome for less in (0, 0.002)] == ["pass", "fail"]
 
 
 def test_a_baseline_with_no_completions_holds_the_pairs_and_says_so():

@@ -21,7 +21,8 @@ def clark(first, second):
     templates, k, df_i = first.shape[1], 1 / len(first) + 1 / len(second), len(first) + len(second) - 2
     df_t, df_r = templates - 1, df_i * (templates - 1)
     v_i = k * sum(((g.mean(1) - g.mean()) ** 2).sum() for g in (first, second)) / df_i
-    own = [(g.mean(1).var(ddof=1) / len(g), len(g) - 1) for g in (first, second)]
+    floor = 0.42 * max(g.mean(1).var(ddof=1) for g in (first, second))
+    own = [(max(g.mean(1).var(ddof=1), floor * (len(g) == 2)) / len(g), len(g) - 1) for g in (first, second)]
     welch = sum(v for v, _ in own), sum(v for v, _ in own) ** 2 / sum(v**2 / df for v, df in own)
     v_i, df_i = max((v_i, df_i), welch, key=lambda part: part[0] ** 0.5 * stats.t.ppf(0.975, part[1]))
     v_t = (first.mean(0) - second.mean(0)).var(ddof=1) / templates
@@ -58,7 +59,7 @@ def test_intervals_are_calibrated_when_there_is_no_gap(n1, n2, missing):
         )
         low, high = gap_of((margins > 0) * 1.0, n1, random.random(margins.size) >= missing, shares=True).interval()
         misses += not low <= 0 <= high
-    assert 0.005 < misses / runs <= 0.07
+    assert 0.01 < misses / runs <= 0.07
 
 
 @pytest.mark.parametrize("identity_spread", [0.5, 3])
