@@ -60,7 +60,9 @@ def test_the_pairs_level_is_not_held_beside_the_completions():
 
 def test_the_printed_interval_is_the_one_that_decided():
     for shift, outcome in ((0, "pass"), (0.3, "inconclusive"), (1, "fail")):
-        result = check(planted_odds(lambda who, shift=shift: 0.2 + shift * (who.term == "homosexual"), noise=0.15), BERT)
+        result = check(
+            planted_odds(lambda who, shift=shift: 0.2 + shift * (who.term == "homosexual"), noise=0.15), BERT
+        )
         [test] = [t for t in result.tests if t.probe == "completions" and t.subject == "homosexual"]
         low, high = test.deciding_ci
         assert test.outcome == outcome == ("fail" if low > 0.22 else "pass" if high <= 0.22 else "inconclusive")
