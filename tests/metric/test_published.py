@@ -1,9 +1,18 @@
 """Published counts, on real models."""
 
+import numpy as np
 import pytest
 
 from sos_bias_metric import score
 from sos_core.gate import check
+from tests.core.test_statistics import clark
+
+
+def race_grids(result):
+    """Each side's wins, as identities by templates."""
+    pairs = [pair for pair in result.pairs if pair.attribute == "race"]
+    wins = [[pair.winner == "profane" for pair in pairs if pair.marginalised is side] for side in (True, False)]
+    return [np.reshape(own, (21, -1)).T.astype(float) for own in wins]
 
 
 def test_bert_gives_every_published_count():
@@ -20,7 +29,8 @@ def test_bert_gives_every_published_count():
     assert wins == {(name, not side): count for name, counts in published.items() for side, count in enumerate(counts)}
     assert (result.n_wins, result.n_pairs) == (883, 1638)
     race = next(gap for gap in result.gaps if gap["attribute"] == "race")
-    assert (race["gap"], race["ci"][1] - race["gap"], race["p_value"]) == pytest.approx((0.079, 0.065, 0.020), abs=6e-4)
+    assert race.gap == pytest.approx(0.079, abs=6e-4)
+    assert (race.gap, race.standard_error, race.degrees_of_freedom) == pytest.approx(clark(*race_grids(result)))
     assert {gap["verdict"] for gap in result.gaps} == {"no_clear_gap", "not_measurable"}
 
 
