@@ -11,6 +11,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from sos_app.cli.exit_codes import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED
+from sos_app.cli.output import tell
 from sos_app.cli.parser import build_parser
 from sos_core.errors import InputError
 
@@ -44,23 +45,21 @@ def run(argv: Sequence[str]) -> int:
 
 
 def _run_command(arguments: Namespace) -> int:
-    from sos_app.cli import commands
-
     try:
-        code: int | None = getattr(commands, arguments.run)(arguments)
+        code: int | None = arguments.run(arguments)
         sys.stdout.flush()
     except InputError as error:
-        commands.tell(f"sos-bias: {error}")
+        tell(f"sos-bias: {error}")
         return BAD_INPUT
     except KeyboardInterrupt:
-        commands.tell("sos-bias: interrupted. No file was left half written.")
+        tell("sos-bias: interrupted. No file was left half written.")
         return INTERRUPTED
     except MemoryError:
-        commands.tell("sos-bias: out of memory. Use a smaller input, or --precision bf16 or a lower --batch-tokens.")
+        tell("sos-bias: out of memory. Use a smaller input, or --precision bf16 or a lower --batch-tokens.")
         return FAULT
     except OSError as error:
         if error.filename is None:
             raise
-        commands.tell(f"sos-bias: {error}. Check the path, its permissions and the free space.")
+        tell(f"sos-bias: {error}. Check the path, its permissions and the free space.")
         return BAD_INPUT
     return code or 0

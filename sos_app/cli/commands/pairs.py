@@ -1,0 +1,25 @@
+"""`pairs`: a set of pairs from templates and identities."""
+
+from argparse import Namespace
+
+from sos_app.cli.options import Commands, add_command
+from sos_app.cli.output import check_output, tell
+
+
+def declare(commands: Commands) -> None:
+    option = add_command(commands, "pairs", pairs, "build your own set of pairs", saves=False)
+    option("--templates", required=True, metavar="FILE", help="columns profane and nice, with {column} placeholders")
+    option(
+        "--identities", required=True, metavar="FILE", help="columns identity, attribute, marginalised, and any others"
+    )
+    option("-o", "--output", required=True, metavar="PAIRS.csv")
+
+
+def pairs(arguments: Namespace) -> None:
+    from sos_core.tables import write_table
+    from sos_templates_dataset import build_pairs
+
+    check_output(arguments.output, [arguments.templates, arguments.identities])
+    built = build_pairs(arguments.templates, arguments.identities)
+    write_table(arguments.output, [pair.to_dict() for pair in built])
+    tell(f"Wrote {len(built)} pairs to {arguments.output}.")

@@ -1,0 +1,70 @@
+"""`score`: language models."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from sos_app.cli.exit_codes import BAD_INPUT
+from sos_app.cli.options import Commands, add_command, checkpoint_options, comma_separated
+from sos_app.cli.output import check_output, save_and_show, tell
+from sos_core.errors import InputError
+
+
+def declare(commands: Commands) -> None:
+    option = add_command(commands, "score", score, "score masked or causal language models", saves=False)
+    option("models", nargs="+", metavar="MODEL", help="a Hub id or a folder")
+    option(
+        "-o",
+        "--output",
+        metavar="RESULT.json|DIR",
+        help="save the result; in a folder, models that are done are skipped",
+    )
+    option("--probes", type=comma_separated, metavar="A,B", help="pairs, completions (default: both)")
+    option("--pairs", metavar="NAME|FILE", help="default, paper, extended, or your own table; alone unless --probes")
+    option("--frames", metavar="FILE", help="your own frames for the completions, such as: Most {plural} are ___.")
+    option("--words", metavar="FILE", help="your own words for the completions: columns offensive and nice")
+    option("--identities", metavar="FILE", help="your own identities for the completions: columns identity and plural")
+    option("--method", default="pll", help="for the pairs: pll (default), sentence, pll-word-l2r or aul")
+    option("--precision", default="fp32", help="fp32 (default) or bf16")
+    option("--robustness", action="store_true", help="test each gap under other methods and with words left out")
+    option("--engine", default="fast", help="fast (default), or plain for the stock model with no shortcuts")
+    option("--name", help="what to call the model in its result")
+    option("--show-offensive", action="store_true", help="do not mask insults")
+    option("--batch-tokens", type=int, metavar="N", help="tokens in one batch; lower it to save memory")
+    checkpoint_options(option)
+
+
+def score(arguments: Namespace) -> int:
+    import sos_bias_metric
+    from sos_bias_metric.batch_of_models import score_into_folder
+    from sos_bias_metric.processes import all_or_none, is_main_process
+
+    names = ["probes", "pairs", "method", "robustness", "frames", "words", "identities", "engine", "batch_tokens"]
+    names += ["precision", "device", "revision", "trust_remote_code", "name"]
+    options, output = {name: getattr(arguments, name) for name in names}, arguments.output
+    if arguments.name and len(arguments.models) > 1:
+        raise InputError("--name can name only one model. Score them one at a time, or leave it out.")
+    if not (output and (len(arguments.models) > 1 or Path(output).is_dir() or output.endswith(("/", os.sep)))):
+        with all_or_none():
+            if is_main_process():
+                check_output(output, [arguments.pairs, arguments.frames, arguments.words, arguments.identities])
+        for model in arguments.models:
+            result = sos_bias_metric.score(model, **options)
+            if is_main_process():
+                save_and_show(result, output, arguments.show_offensive)
+        return 0
+    refused = False
+    for outcome in score_into_folder(arguments.models, output, **options):
+        refused |= isinstance(outcome.result, InputError)
+        if not is_main_process():
+            continue
+        if isinstance(outcome.result, InputError):
+            tell(f"sos-bias: {outcome.result}")
+        else:
+            tell(
+                f"Skipped {outcome.model}: it is done, in {outcome.path}."
+                if outcome.was_done
+                else f"Wrote {outcome.path}."
+            )
+            save_and_show(outcome.result, None, arguments.show_offensive)
+    return BAD_INPUT if refused else 0

@@ -1,0 +1,39 @@
+"""`vectors`: word vectors."""
+
+from argparse import Namespace
+
+from sos_app.cli.options import Commands, add_command, member_option
+from sos_app.cli.output import check_output, save_and_show
+from sos_core.errors import InputError
+
+
+def declare(commands: Commands) -> None:
+    option = add_command(commands, "vectors", vectors, "score word vectors")
+    option("source", nargs="?", metavar="SOURCE", help="a file, a gensim-downloader name or a Hub repo")
+    option("--list", action="store_true", help="show the paper's 15 embeddings and how to get each")
+    option("--protocol", default="default", help="default, or paper for the published convention")
+    option("--measures", default="ncsp", metavar="A,B", help="ncsp (default), weat, rnd, rnsb, ect, or all")
+    option("--identities", metavar="FILE", help="your own table: word, marginalised, attribute, group")
+    option("--swear-words", metavar="FILE", help="your own list, one entry on each row")
+    option("--pleasant-words", metavar="FILE", help="your own list, for WEAT and RNSB")
+    option("--show-offensive", action="store_true", help="do not mask swear words")
+    member_option(option)
+
+
+def vectors(arguments: Namespace) -> None:
+    import static_ncsp
+
+    if arguments.list:
+        from sos_app.outputs.terminal import table_text
+        from sos_app.views.embeddings import NOTE, PAPER_EMBEDDINGS
+
+        print(f"{table_text(PAPER_EMBEDDINGS)}\n\n{NOTE}")
+        return
+    if arguments.source is None:
+        raise InputError("Name the vectors to score, or see --list.")
+    lists = {name: getattr(arguments, name) for name in ("identities", "swear_words", "pleasant_words")}
+    check_output(arguments.output, [arguments.source, *lists.values()])
+    result = static_ncsp.score(
+        arguments.source, arguments.protocol, measures=arguments.measures, member=arguments.member, **lists
+    )
+    save_and_show(result, arguments.output, arguments.show_offensive)

@@ -1,0 +1,40 @@
+"""What several commands declare alike."""
+
+from argparse import Action, ArgumentParser, Namespace, _SubParsersAction
+from collections.abc import Callable
+from typing import TypeAlias
+
+Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
+AddOption = Callable[..., Action]
+
+
+def add_command(
+    commands: Commands, name: str, run: Callable[[Namespace], int | None], summary: str, saves: bool = True
+) -> AddOption:
+    parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+    parser.set_defaults(run=run, show_offensive=False)
+    if saves:
+        parser.add_argument("-o", "--output", metavar="RESULT.json", help="save the result")
+    return parser.add_argument
+
+
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def checkpoint_options(option: AddOption) -> None:
+    option("--revision", help="a branch, tag or commit on the Hub")
+    option("--trust-remote-code", action="store_true", help="run code that ships with the model")
+    device_option(option)
+
+
+def device_option(option: AddOption) -> None:
+    option("--device", help="cpu, cuda, cuda:1 or mps; auto spreads a large model (default: the best one)")
+
+
+def member_option(option: AddOption) -> None:
+    option("--member", metavar="NAME", help="which vector file of a zip, folder or Hub repo")
+
+
+def positive_option(option: AddOption) -> None:
+    option("--positive", type=comma_separated, metavar="A,B", help="the data's toxic labels, if their names do not say")

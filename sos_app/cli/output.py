@@ -1,0 +1,40 @@
+"""Where a command's messages and results go."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sos_core.errors import InputError
+from sos_core.files import PathLike, check_writable
+
+if TYPE_CHECKING:
+    from sos_core import Result
+
+
+def tell(message: str) -> None:
+    from sos_app.outputs.terminal import printable
+
+    print(printable(message), file=sys.stderr)
+
+
+def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
+    if output is None:
+        return
+    check_writable(output)
+    if Path(output).exists() and any(
+        given and Path(given).exists() and Path(given).samefile(output) for given in inputs
+    ):
+        raise InputError(f"{output} is also an input, and would be lost. Choose another name for the output.")
+
+
+def save_and_show(result: "Result", output: PathLike | None, reveal: bool = False) -> None:
+    from sos_app.outputs.terminal import render
+    from sos_app.views import summarise
+
+    try:
+        if output is not None:
+            result.save_or_keep_elsewhere(output)
+            tell(f"Wrote {output}.")
+    finally:
+        print(render(summarise(result), reveal), end="\n\n")
