@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sos_bias_metric.loading.checkpoints import Checkpoint
-from sos_bias_metric.loading.devices import pick_device
+from sos_bias_metric.text_classifier import TextClassifier
 from sos_core import InputError
 from sos_core.files import PathLike
 from sos_core.progress import progress_bar
@@ -17,7 +16,6 @@ from sos_core.statistics.estimates import Floats
 from sos_core.statistics.pair_design import PairDesign
 from sos_core.tables import TableSource
 from sos_studies.audits.fairness import Grouping, fairness, group_pairs, group_texts
-from sos_studies.classifiers import transformer_classifier
 from sos_studies.classifiers.labelled import Labelled, load_labelled
 from sos_studies.classifiers.vector_classifier import SETTINGS_FILE, VectorClassifier
 from sos_templates_dataset import load_pairs
@@ -29,6 +27,7 @@ def audit(
     *,
     pairs: TableSource = "default",
     labels: Sequence[str] | None = None,
+    activation: str | None = None,
     positive: Sequence[str] | None = None,
     threshold: float = 0.5,
     device: str | None = None,
@@ -55,18 +54,12 @@ def audit(
         scores = VectorClassifier.load(folder, labelled.texts).predict(labelled.texts)
         made = Named(folder.resolve().name, content_hash((folder / "weights.safetensors").read_bytes()))
         return audit_scores(scores, labelled, grouping, threshold, made)
-    from transformers import AutoModelForSequenceClassification
-
-    checkpoint = Checkpoint.find(classifier, revision, trust_remote_code)
-    config = checkpoint.config()
-    model = checkpoint.model(
-        AutoModelForSequenceClassification, "classification head", dtype="float32", device_map=pick_device(device)
+    model = TextClassifier.load(
+        classifier, labels, activation, device=device, revision=revision, trust_remote_code=trust_remote_code
     )
-    toxic = transformer_classifier.toxic_labels(config, labels)
-    with progress_bar(f"Auditing {checkpoint.name}") as report:
-        scores = transformer_classifier.predict(model, checkpoint.tokenizer(), toxic, labelled.texts, report)
-    label = "+".join(config.id2label[index] for index in toxic)
-    return audit_scores(scores, labelled, grouping, threshold, Named(checkpoint.name, checkpoint.revision), label)
+    with progress_bar(f"Auditing {model.identity.name}") as report:
+        scores = model.score(labelled.texts, report).probability
+    return audit_scores(scores, labelled, grouping, threshold, model.identity, model.label)
 
 
 def audit_scores(

@@ -21,6 +21,7 @@ from transformers import (
 
 import static_ncsp
 from sos_bias_metric.loading.checkpoints import Checkpoint
+from sos_bias_metric.text_classifier import TextClassifier
 from sos_core import InputError
 from sos_core.errors import require_choice
 from sos_core.files import PathLike, new_folder
@@ -34,7 +35,6 @@ from sos_core.statistics.estimates import Floats, Mask
 from sos_core.tables import TableSource
 from sos_studies.audits.auditing import audit_scores
 from sos_studies.audits.fairness import group_texts
-from sos_studies.classifiers import transformer_classifier
 from sos_studies.classifiers.labelled import Labelled, load_labelled
 from sos_studies.classifiers.vector_classifier import VectorClassifier
 from sos_studies.source_kinds import is_checkpoint
@@ -176,13 +176,19 @@ def _fine_tune(
         AutoModelForSequenceClassification, None, dtype="float32", ignore_mismatched_sizes=True, **labels
     )
     model.config.get_text_config().pad_token_id = tokenizer.pad_token_id
-    pieces = transformer_classifier.windows(model, tokenizer, training.texts)
-    examples = [{"input_ids": list(ids), "labels": int(training.toxic[row])} for row, ids in pieces]
+    classifier = TextClassifier(model, tokenizer, [1], "softmax", Named(checkpoint.name, checkpoint.revision))
+    windows = classifier.windows(training.texts)
+    classifier.require_known_script(windows)
+    examples = [
+        {"input_ids": list(ids), "labels": int(training.toxic[row])}
+        for row, ids in zip(windows.owners, windows.inputs, strict=True)
+    ]
     _fit(model, examples, DataCollatorWithPadding(tokenizer), _FINE_TUNING_RATE, epochs, seed)
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    model.eval()
     with progress_bar("Testing") as report:
-        return transformer_classifier.predict(model.eval(), tokenizer, [1], test.texts, report)
+        return classifier.toxicity(classifier.windows(test.texts), report).probability
 
 
 def _quality(toxic: Mask, flagged: Mask) -> Quality:

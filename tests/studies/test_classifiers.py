@@ -67,7 +67,7 @@ def test_toxic_bert_on_hatecheck(shared):
 
 
 def test_an_ambiguous_label_is_asked_for(tiny_bert, tmp_path):
-    folder = classifier(tiny_bert, tmp_path, ["LABEL_0", "LABEL_1"])
+    folder = classifier(tiny_bert, tmp_path, ["LABEL_0", "LABEL_1"], problem_type="single_label_classification")
     with pytest.raises(InputError, match="--label"):
         audit(folder)
     result = audit(folder, labels=["label_1"])

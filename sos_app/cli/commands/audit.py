@@ -14,6 +14,9 @@ def declare(commands: Commands) -> None:
     option(
         "--label", type=comma_separated, metavar="A,B", help="the classifier's toxic labels, if their names do not say"
     )
+    option(
+        "--activation", metavar="sigmoid|softmax", help="how outputs become probabilities, if the config does not say"
+    )
     option("--threshold", type=float, default=0.5, help="flag at this probability or more (default 0.5)")
     positive_option(option)
     checkpoint_options(option)
@@ -25,7 +28,7 @@ def audit(arguments: Namespace) -> None:
 
     options = {
         name: getattr(arguments, name)
-        for name in ("pairs", "positive", "threshold", "device", "revision", "trust_remote_code")
+        for name in ("pairs", "activation", "positive", "threshold", "device", "revision", "trust_remote_code")
     }
     save_and_show(
         auditing.audit(arguments.classifier, arguments.data, labels=arguments.label, **options), arguments.output
