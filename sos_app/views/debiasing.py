@@ -1,35 +1,65 @@
 """A debiasing: whether it helped, what it cost, and the comparison behind that."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sos_app.views import comparisons
-from sos_app.views.summary import Dot, DotPlot, Summary, number
-from sos_core.results.debiasing import Debiasing
+from sos_app.views.summary import Dot, DotPlot, Summary, interval, lines_under, number, person
+from sos_core.errors import first_few
+from sos_core.results.debiasing import Cost, Debiasing, Spread
+
+_CHANGED = {"lower": "a clear fall", "higher": "a clear rise", "no_clear_change": "no clear change"}
 
 
 def summarise(result: Debiasing) -> Summary:
     changes = comparisons.summarise(result.comparison)
-    costs = [f"{cost.name}: {number(cost.before)} to {number(cost.after)}." for cost in result.costs]
     dots = [
         Dot(cost.name.partition(" (")[0], value, None, when)
         for cost in result.costs
         for when, value in (("before", cost.before), ("after", cost.after))
     ]
-    notes = ["Measured only on words and templates that the subspace was not fitted on."]
-    if result.comparison.of == "language_model":
-        notes.append(
-            "The projection is on the input embeddings. SentDebias, which the paper uses, projects sentence "
-            "representations."
-        )
+    verdict = ["It helped." if result.helped else "It did not help.", *map(person, result.problems or [])]
     return replace(
         changes,
         title=f"Debiasing of {result.provenance.name}",
         verdict=[
-            ("Verdict", "It helped." if result.helped else "It did not help overall."),
-            ("Cost", " ".join(costs)),
+            *lines_under("Verdict", verdict),
+            *lines_under("Spread", [_spread(spread) for spread in result.spreads or []]),
+            *lines_under("Cost", [_cost(cost) for cost in result.costs]),
             *changes.verdict,
         ],
         plots=[*changes.plots, DotPlot("Cost", "before and after", dots, None)],
-        notes=[*notes, *changes.notes],
+        notes=[*_notes(result), *changes.notes],
         signature=result.signature,
     )
+
+
+def _spread(spread: Spread) -> str:
+    return (
+        f"In the {spread.probe}, between {spread.n_identities} {'unseen ' * spread.unseen}identities: "
+        f"{number(spread.before)} to {number(spread.after)}, {_CHANGED.get(spread.verdict, 'not measurable')} "
+        f"(95% interval {interval(spread.ci)})."
+    )
+
+
+def _cost(cost: Cost) -> str:
+    if cost.before is None and cost.reason:
+        return f"{cost.name}: not measurable, as {cost.reason}."
+    bounds = {"at least": cost.at_least, "at most": cost.at_most}
+    allowed = "".join(f"; must be {side} {number(bound)}" for side, bound in bounds.items() if bound is not None)
+    return f"{cost.name}: {number(cost.before)} to {number(cost.after)}{allowed}."
+
+
+def _notes(result: Debiasing) -> Iterator[str]:
+    fit = result.provenance
+    if fit.components is not None:
+        yield "This copy was made by projecting profanity out, and its verdict set no bound on the cost."
+        return
+    yield "The spread is the standard deviation of the identities' scores."
+    if fit.aimed_at:
+        yield f"Aimed at {first_few(map(person, fit.aimed_at))}."
+    if fit.tokens_moved is not None:
+        yield (
+            f"Measured on swear words that the fit never saw. {len(fit.tokens_moved)} tokens were moved. No other "
+            "was, so any other word for a group is as it was."
+        )

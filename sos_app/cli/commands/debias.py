@@ -2,24 +2,31 @@
 
 from argparse import Namespace
 
-from sos_app.cli.options import Commands, add_command, device_option, member_option
+from sos_app.cli.exit_codes import OF_CHECK
+from sos_app.cli.options import Commands, add_command, comma_separated, device_option, member_option
 from sos_app.cli.output import save_and_show, tell
 
 
 def declare(commands: Commands) -> None:
-    option = add_command(commands, "debias", debias, "project profanity out of vectors or a model", saves=False)
+    option = add_command(commands, "debias", debias, "make a less biased copy of a model or of vectors", saves=False)
     option("source", metavar="SOURCE", help="word vectors or a language model")
     option("-o", "--output", required=True, metavar="DIR", help="a new folder")
-    option("--components", type=int, default=1, metavar="N", help="dimensions to remove (default 1)")
+    option("--identities", type=comma_separated, default=(), metavar="A,B", help="identities or attributes to aim at")
+    option("--keep", action="store_true", help="save the copy even if it did not help")
     option("--pairs", default="default", metavar="NAME|FILE", help="the pairs to measure a model on")
     option("--text", metavar="FILE", help="ordinary text for a model's loss, in a text column (default: news)")
     device_option(option)
     member_option(option)
 
 
-def debias(arguments: Namespace) -> None:
+def debias(arguments: Namespace) -> int:
     from sos_studies import debiasing
 
-    options = {name: getattr(arguments, name) for name in ("components", "pairs", "text", "device", "member")}
-    save_and_show(debiasing.debias(arguments.source, arguments.output, **options), None)
-    tell(f"Wrote {arguments.output}.")
+    options = {name: getattr(arguments, name) for name in ("identities", "keep", "pairs", "text", "device", "member")}
+    result = debiasing.debias(arguments.source, arguments.output, **options)
+    save_and_show(result, None)
+    if result.helped or arguments.keep:
+        tell(f"Wrote {arguments.output}.")
+    else:
+        tell(f"Wrote only the verdict to {arguments.output}. With --keep, a copy that did not help is saved too.")
+    return OF_CHECK["pass" if result.helped else "fail"]
