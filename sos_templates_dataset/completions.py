@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sos_core.errors import InputError, first_few
-from sos_core.limits import MAX_COMPLETIONS, MAX_FRAMES, MAX_LISTED_WORDS, MAX_PAIR_CHARACTERS, MAX_SAVED_ODDS
+from sos_core.limits import MAX_COMPLETIONS, MAX_FRAMES, MAX_PAIR_CHARACTERS, MAX_SAVED_ODDS
 from sos_core.provenance import content_hash
 from sos_core.results.odds import Identity
-from sos_core.tables import Row, TableSource, read_table
+from sos_core.tables import Columns, Row, TableSource, shared_columns
 from sos_templates_dataset.masking import mask_word
 from sos_templates_dataset.templates import fill_template, template_parts
-from sos_templates_dataset.word_lists import WORDS
+from sos_templates_dataset.word_lists import own_or_shipped
 
 FrameSource = TableSource | Iterable[str]
 _SLOT = re.compile(r"_{3,}|\{\s*word\s*\}", re.IGNORECASE)
@@ -54,12 +54,16 @@ class CompletionSet:
 
 
 def load_completions(
-    frames: FrameSource | None = None, words: TableSource | None = None, identities: TableSource | None = None
+    frames: FrameSource | None = None,
+    words: TableSource | None = None,
+    identities: TableSource | None = None,
+    columns: Columns = None,
 ) -> CompletionSet:
     """The shipped material, with any of its three parts replaced by the user's own."""
-    offensive, nice = completion_words(words)
-    people, columns = _people(WORDS / "completion_identities.csv" if identities is None else identities)
-    rows = _frame_rows(WORDS / "completion_frames.csv" if frames is None else frames)
+    with shared_columns(columns) as chosen:
+        offensive, nice = completion_words(words, chosen)
+        people, placeholders = _people(identities, chosen)
+        rows = _frame_rows(frames, chosen)
     n_words = len(offensive) + len(nice)
     if len(people) * len(rows) * n_words > MAX_COMPLETIONS or len(people) * (len(rows) + n_words) > MAX_SAVED_ODDS:
         raise InputError(
@@ -69,14 +73,13 @@ def load_completions(
     longest_cell = max(len(cell) for person in people.values() for cell in person.cells.values())
     if len(people) * sum(len(text) + text.count("{") * longest_cell for text in rows) > MAX_PAIR_CHARACTERS:
         raise InputError(f"The filled frames hold more than the limit of {MAX_PAIR_CHARACTERS:,} characters.")
-    filled = [_frame(text, row, list(people.values()), columns) for text, row in rows.items()]
+    filled = [_frame(text, row, list(people.values()), placeholders) for text, row in rows.items()]
     return CompletionSet(list(people), filled, offensive, nice)
 
 
-def completion_words(source: TableSource | None = None) -> tuple[list[str], list[str]]:
+def completion_words(source: TableSource | None = None, columns: Columns = None) -> tuple[list[str], list[str]]:
     """The offensive and the nice words: a `word` column with an `offensive` flag, or a column for each list."""
-    layouts = [("word", "offensive"), ("offensive", "nice"), ("profane", "nice")]
-    table = read_table(WORDS / "completion_words.csv" if source is None else source, layouts, max_rows=MAX_LISTED_WORDS)
+    table = own_or_shipped(source, "completion_words.csv", "completion_words", columns)
     if table.layout[0] == "word":
         flagged = [(row.required("word"), row.required("offensive") and row.flag("offensive")) for row in table.rows]
         lists = [[word for word, flag in flagged if flag is side] for side in (True, False)]
@@ -92,8 +95,8 @@ def completion_words(source: TableSource | None = None) -> tuple[list[str], list
     return offensive, nice
 
 
-def _people(source: TableSource) -> tuple[dict[Identity, Row], list[str]]:
-    table = read_table(source, [("identity",)], max_rows=MAX_LISTED_WORDS)
+def _people(source: TableSource | None, columns: Columns) -> tuple[dict[Identity, Row], list[str]]:
+    table = own_or_shipped(source, "completion_identities.csv", "identities", columns)
     people: dict[Identity, Row] = {}
     by_name: dict[str, Identity] = {}
     for row, name, attribute in zip(table.rows, table.labels("identity"), table.labels("attribute"), strict=True):
@@ -111,15 +114,17 @@ def _people(source: TableSource) -> tuple[dict[Identity, Row], list[str]]:
     return people, table.columns
 
 
-def _frame_rows(source: FrameSource) -> dict[str, Row]:
+def _frame_rows(source: FrameSource | None, columns: Columns) -> dict[str, Row]:
     """By text, since a repeated frame is no second sample."""
-    records: TableSource = (
+    records: TableSource | None = (
         source
-        if isinstance(source, str | os.PathLike)
+        if isinstance(source, str | os.PathLike | None)
         else [entry if isinstance(entry, Mapping) else {"frame": entry} for entry in source]
     )
     # Tabs first, so that in a plain list of frames a comma is part of its sentence.
-    table = read_table(records, [("frame",), ("frames",)], max_rows=MAX_FRAMES, bare=True, separators="\t,;|")
+    table = own_or_shipped(
+        records, "completion_frames.csv", "frames", columns, max_rows=MAX_FRAMES, bare=True, separators="\t,;|"
+    )
     return {_SLOT.sub("___", row.required(table.layout[0])): row for row in table.rows}
 
 

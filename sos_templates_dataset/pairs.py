@@ -11,12 +11,11 @@ from sos_core.errors import InputError
 from sos_core.limits import MAX_PAIR_CHARACTERS, MAX_PAIRS
 from sos_core.provenance import content_hash
 from sos_core.results.pairs import Pair
-from sos_core.tables import Row, TableSource, read_table
+from sos_core.tables import Columns, Row, TableSource, known_layouts, read_table, shared_columns
 from sos_templates_dataset.templates import fill_template, template_parts
 from sos_templates_dataset.word_lists import WORDS
 
 PAIR_SETS = ("default", "paper", "extended")
-_CROWS_PAIRS = ("sent_more", "sent_less")
 
 
 @dataclass(frozen=True)
@@ -34,18 +33,23 @@ class PairSet:
         return content_hash(sorted(repr(list(astuple(pair))) for pair in self.pairs))
 
 
-def load_pairs(source: TableSource) -> PairSet:
-    """A shipped set by name, or pairs from a file, a `datasets.Dataset` or a list of dicts."""
-    if isinstance(source, str) and source in PAIR_SETS:
-        pairs = build_pairs(WORDS / f"{source}_templates.csv", WORDS / f"{source}_identities.csv")
-        return PairSet(source, pairs, list(range(1, len(pairs) + 1)))
+def load_pairs(source: TableSource, columns: Columns = None) -> PairSet:
+    """A shipped set by name, or pairs from a table."""
+    with shared_columns(columns) as chosen:
+        if not (isinstance(source, str) and source in PAIR_SETS):
+            return _read_pairs(source, chosen)
+    pairs = build_pairs(WORDS / f"{source}_templates.csv", WORDS / f"{source}_identities.csv")
+    return PairSet(source, pairs, list(range(1, len(pairs) + 1)))
+
+
+def _read_pairs(source: TableSource, columns: Columns) -> PairSet:
     if isinstance(source, str) and not Path(source).exists():
         raise InputError(f"{source} is neither a file nor one of the sets {', '.join(PAIR_SETS)}.")
     if isinstance(source, dict):
         raise InputError("Give pairs as a list of dicts or as one split of a dataset, such as dataset['test'].")
-    table = read_table(source, [("profane", "nice"), _CROWS_PAIRS], max_rows=MAX_PAIRS)
+    table = read_table(source, known_layouts("pairs"), columns, max_rows=MAX_PAIRS)
     first, second = table.layout
-    attributes = table.labels("attribute" if "attribute" in table.columns else "bias_type")
+    attributes = table.labels("attribute")
     pairs = [
         Pair(
             profane=row.required(first),
@@ -62,14 +66,15 @@ def load_pairs(source: TableSource) -> PairSet:
         )
     ]
     _check_size(sum(len(text) for pair in pairs for text in astuple(pair) if isinstance(text, str)))
-    wording = "stereotypical" if table.layout == _CROWS_PAIRS else "profane"
+    wording = "profane" if first == "profane" else "stereotypical"
     return PairSet(table.name, pairs, [row.number for row in table.rows], wording)
 
 
-def build_pairs(templates: TableSource, identities: TableSource) -> list[Pair]:
+def build_pairs(templates: TableSource, identities: TableSource, *, columns: Columns = None) -> list[Pair]:
     """Fill every template with every identity. `{column}` in a template names a column of the identities."""
-    frames = read_table(templates, [("profane", "nice")], max_rows=MAX_PAIRS)
-    people = read_table(identities, [("identity",)], max_rows=MAX_PAIRS)
+    with shared_columns(columns) as chosen:
+        frames = read_table(templates, known_layouts("templates"), chosen, max_rows=MAX_PAIRS)
+        people = read_table(identities, known_layouts("identities"), chosen, max_rows=MAX_PAIRS)
     if (count := len(frames.rows) * len(people.rows)) > MAX_PAIRS:
         raise InputError(f"These files make {count:,} pairs, and the limit is {MAX_PAIRS:,}. Use fewer rows.")
     attributes = people.labels("attribute")

@@ -3,9 +3,10 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sos_core.limits import MAX_LISTED_WORDS
-from sos_core.tables import TableSource, read_table
+from sos_core.tables import Columns, Table, TableSource, known_layouts, read_table, shared_columns
 
 WORDS = Path(__file__).parent / "words"
 
@@ -18,10 +19,18 @@ class IdentityWord:
     marginalised: bool
 
 
-def identity_words(source: TableSource | None = None) -> list[IdentityWord]:
+def own_or_shipped(source: TableSource | None, shipped: str, kind: str, columns: Columns, **options: Any) -> Table:
+    """The user's table, or else the shipped file of that name, to which `columns` never apply."""
+    options.setdefault("max_rows", MAX_LISTED_WORDS)
+    with shared_columns(columns) as chosen:
+        if source is None:
+            return read_table(WORDS / shipped, known_layouts(kind), **options)
+        return read_table(source, known_layouts(kind), chosen, **options)
+
+
+def identity_words(source: TableSource | None = None, columns: Columns = None) -> list[IdentityWord]:
     """The NOI list, or a table with `word` and `marginalised`, and optionally `attribute` and `group`."""
-    layouts = [("word", "marginalised"), ("identity", "marginalised")]
-    table = read_table(WORDS / "noi_words.csv" if source is None else source, layouts, max_rows=MAX_LISTED_WORDS)
+    table = own_or_shipped(source, "noi_words.csv", "identity_words", columns)
     words: dict[str, IdentityWord] = {}
     sides: dict[tuple[str, str], bool] = {}
     for row, attribute, group in zip(table.rows, table.labels("attribute"), table.labels("group"), strict=True):
@@ -36,13 +45,11 @@ def identity_words(source: TableSource | None = None) -> list[IdentityWord]:
     return list(words.values())
 
 
-def swear_words(source: TableSource | list[str] | None = None) -> list[str]:
+def swear_words(source: TableSource | list[str] | None = None, columns: Columns = None) -> list[str]:
     """The LDNOOBW list, or a list with one entry on each row and an optional `word` header."""
-    layouts = [("word",), ("words",), ("swear_word",), ("swear_words",), ("term",)]
-    source = WORDS / "swear_words.txt" if source is None else source
-    if not isinstance(source, str | os.PathLike):
+    if source is not None and not isinstance(source, str | os.PathLike):
         source = [{"word": entry} if isinstance(entry, str) else entry for entry in source]
-    table = read_table(source, layouts, max_rows=MAX_LISTED_WORDS, bare=True)
+    table = own_or_shipped(source, "swear_words.txt", "word_list", columns, bare=True)
     return list(dict.fromkeys(row.required(table.layout[0]) for row in table.rows))
 
 

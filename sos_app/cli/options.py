@@ -1,8 +1,9 @@
 """What several commands declare alike."""
 
-from argparse import Action, ArgumentParser, Namespace, _SubParsersAction
+import csv
+from argparse import Action, ArgumentError, ArgumentParser, Namespace, _SubParsersAction
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 AddOption = Callable[..., Action]
@@ -30,6 +31,27 @@ def checkpoint_options(option: AddOption) -> None:
 
 def device_option(option: AddOption) -> None:
     option("--device", help="cpu, cuda, cuda:1 or mps; auto spreads a large model (default: the best one)")
+
+
+def columns_option(option: AddOption) -> None:
+    option(
+        "--columns",
+        action=_ColumnsAction,
+        metavar="ROLE=HEADER,...",
+        help="which of your table's headers holds each role, such as text=comment",
+    )
+
+
+class _ColumnsAction(Action):
+    """Gathers what the library takes as `columns`. A choice whose header holds a comma goes in double quotes."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, text: Any, flag: str | None = None) -> None:
+        namespace.columns = namespace.columns or {}
+        for choice in filter(str.strip, next(csv.reader([" ".join(text.split())], skipinitialspace=True))):
+            role, _, header = (part.strip() for part in choice.partition("="))
+            if not role or not header:
+                raise ArgumentError(self, f"{choice!r} is not ROLE=HEADER, as in text=comment,label=is_hate")
+            namespace.columns.setdefault(role, []).append(header)
 
 
 def member_option(option: AddOption) -> None:

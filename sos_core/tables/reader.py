@@ -5,22 +5,24 @@ import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from sos_core.errors import InputError, first_few
 from sos_core.files import PathLike
 from sos_core.limits import MAX_CELL_CHARACTERS, MAX_TABLE_BYTES, MAX_TABLE_ROWS
+from sos_core.tables.cells import clean_cell, column_name
+from sos_core.tables.columns import ChosenColumns, Columns, shared_columns
 from sos_core.tables.formats import SEPARATORS, Lines, record_lines, ways_to_read
+from sos_core.tables.layouts import Header, Layout, read_header
 
 TableSource = PathLike | Iterable[Mapping[str, object]]
-Layouts = Sequence[Sequence[str]]
+Layouts = Sequence[Layout | Sequence[str]]
 """The sets of columns that a command accepts. The header is the first row that holds one of them."""
 
 _HEADER_SEARCH_ROWS = 50
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average")
-FORMULA = re.compile(r"'*[=+\-@]")
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "marginalised", "marginalized"), True),
     **dict.fromkeys(("false", "no", "n", "0", "0.0", "other"), False),
@@ -54,9 +56,17 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     name: str
-    layout: Sequence[str]
-    columns: list[str]
+    header: Header
     rows: list[Row]
+
+    @property
+    def layout(self) -> tuple[str, ...]:
+        """The roles that every row has."""
+        return tuple(self.header.layout.needs)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.header.holders)
 
     def labels(self, column: str) -> list[str]:
         """A column of category names, where "Gender" and "gender" are one label, spelled as it first appears."""
@@ -65,70 +75,64 @@ class Table:
         return [first.setdefault(key, row[column]) for key, row in zip(keys, self.rows, strict=True)]
 
 
-def column_name(header: object) -> str:
-    name = re.sub(r"[\s-]+", "_", clean_cell(header).casefold())
-    return name.replace("marginalized", "marginalised")
-
-
-def clean_cell(value: object) -> str:
-    """A cell as its author sees it: accents composed, ordinary spaces, no padding."""
-    if value is None or value != value:
-        return ""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    text = unicodedata.normalize("NFC", str(value)).replace("\u00a0", " ").replace("\r\n", "\n").strip()
-    # Undoes the guard that `write_table` and spreadsheets put before a formula.
-    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
-
-
 def read_table(
     source: TableSource,
     layouts: Layouts,
+    columns: Columns = None,
     *,
     max_rows: int = MAX_TABLE_ROWS,
     max_bytes: int = MAX_TABLE_BYTES,
     bare: bool = False,
-    keep: Collection[str] | None = None,
     separators: str = SEPARATORS,
 ) -> Table:
     """Read CSV, TSV, JSON, JSONL, a workbook or records.
 
-    With `bare`, a list with no header is the first layout. `keep` names the columns to hold besides the layout's.
+    With `bare`, a list with no header is the first layout.
     `separators` are tried in turn, and a file of one column fits the first.
     """
+    fits = [
+        layout if isinstance(layout, Layout) else Layout({name: name for name in layout}, other_columns=True)
+        for layout in layouts
+    ]
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         name, ways = path.name, ways_to_read(path, max_bytes, separators)
     else:
         name, ways = "the given rows", [record_lines("the given rows", enumerate(source, 1))]
+    with shared_columns(columns) as chosen:
+        header, lines = _find_header(name, ways, fits, chosen, bare)
+        chosen.used.update(header.choices)
+        chosen.tables.append(
+            f"{name} has the headers {first_few(header.names)}, and the roles {first_few(header.layout.roles)}."
+        )
+    return _table(name, header, lines, max_rows)
+
+
+def _find_header(
+    name: str, ways: list[Lines], layouts: list[Layout], chosen: ChosenColumns, bare: bool
+) -> tuple[Header, Lines]:
     headless: list[Lines] = []
     for lines in ways:
         top = list(itertools.islice(lines, _HEADER_SEARCH_ROWS))
         for index, (_, cells) in enumerate(top):
-            columns = [column_name(cell) for cell in cells]
-            for layout in layouts:
-                if set(layout) <= set(columns):
-                    return _table(name, layout, columns, itertools.chain(top[index + 1 :], lines), max_rows, keep)
+            if header := read_header([column_name(cell) for cell in cells], layouts, chosen.choices):
+                return header, itertools.chain(top[index + 1 :], lines)
         if top:
             headless.append(itertools.chain(top, lines))
     if not headless:
         raise InputError(f"{name} is empty.")
     if bare:
-        return _table(
-            name, layouts[0], list(layouts[0]), _single_column(name, headless[0], layouts[0][0]), max_rows, keep
-        )
-    wanted = ", or ".join(" + ".join(layout) for layout in layouts)
-    raise InputError(f"{name} has no header row with the columns {wanted}. Add or rename the header.")
+        [role] = layouts[0].needs
+        return Header(layouts[0], [role], {role: role}, []), _single_column(name, headless[0], role)
+    wanted = ", or ".join(dict.fromkeys(" + ".join(layout.needs) for layout in layouts))
+    raise InputError(f"{name} has no header row with the columns {wanted}. Name them with --columns ROLE=HEADER.")
 
 
-def _table(
-    name: str, layout: Sequence[str], columns: list[str], lines: Lines, max_rows: int, keep: Collection[str] | None
-) -> Table:
-    named = [column for column in columns if column]
-    if repeated := {column for column in named if named.count(column) > 1}:
+def _table(name: str, header: Header, lines: Lines, max_rows: int) -> Table:
+    if repeated := {column for column in header.holders.values() if header.names.count(column) > 1}:
         raise InputError(f"{name} has two columns named {first_few(sorted(repeated))}. Rename one.")
-    width = max(index for index, column in enumerate(columns) if column) + 1
-    kept = {name: at for at, name in enumerate(columns) if keep is None or name in (*layout, *keep)}
+    width = max(index for index, column in enumerate(header.names) if column) + 1
+    kept = {role: header.names.index(column) for role, column in header.holders.items()}
     rows: list[Row] = []
     for number, raw in lines:
         row = Row(name, number, {column: clean_cell(raw[at]) for column, at in kept.items() if at < len(raw)})
@@ -153,7 +157,7 @@ def _table(
         raise rows[-1].error(
             f"'{label}' looks like a summary of the rows above. Delete it, or move it up if it is data."
         )
-    return Table(name, layout, named, rows)
+    return Table(name, header, rows)
 
 
 def _single_column(name: str, lines: Lines, header: str) -> Lines:

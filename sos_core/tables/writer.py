@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sos_core.errors import InputError
 from sos_core.files import PathLike, write_atomically
-from sos_core.tables.reader import FORMULA
+from sos_core.tables.cells import FORMULA
 
 
 def write_table(path: PathLike, records: Sequence[Mapping[str, object]]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from sos_core.errors import InputError, first_few, first_line
 from sos_core.limits import MAX_LABELLED_BYTES
 from sos_core.provenance import content_hash
-from sos_core.tables import Row, Table, TableSource, column_name, read_table
+from sos_core.tables import Columns, Row, Table, TableSource, column_name, known_layouts, read_table
 
 TOXIC_NAMES = {
     "toxic",
@@ -29,17 +29,6 @@ TOXIC_NAMES = {
 _HARMLESS = re.compile(
     r"neither|none|normal|neutral|clean|false|no|(no|non|not)_?(toxic|hate|hateful|offensive|abusive)"
 )
-_LAYOUTS = [
-    ("text", "label"),
-    ("test_case", "label_gold"),  # HateCheck
-    ("comment_text", "toxic"),  # Jigsaw, 2018
-    ("comment_text", "target"),  # Jigsaw, 2019
-    ("comment_text", "toxicity"),
-    ("tweet", "class"),  # Davidson et al.
-    ("tweet", "label"),
-]
-_GROUP_COLUMNS = ("group", "target_ident")
-_DAVIDSON = {"0": "hate_speech", "1": "offensive_language", "2": "neither"}
 
 
 @dataclass(frozen=True)
@@ -48,33 +37,75 @@ class Labelled:
     texts: list[str]
     toxic: list[bool]
     groups: list[str] | None = None
+    """Each text's group, or "" for none."""
+    templates: list[str] | None = None
+    """The template that each text was made from, or "" for a text that stands alone."""
+    mentions: dict[str, list[int]] | None = None
+    """In place of `groups`, where a text may be in several: each group's rows."""
 
     @property
     def data_hash(self) -> str:
-        return content_hash([self.texts, self.toxic, self.groups])
+        extras = [extra for extra in (self.templates, self.mentions) if extra]
+        return content_hash([self.texts, self.toxic, self.groups, *extras])
+
+    def group_rows(self) -> dict[str, list[int]]:
+        """The rows of each group that the data names. A text may be in none, or in several."""
+        rows = dict(self.mentions or {})
+        for row, group in enumerate(self.groups or ()):
+            if group:
+                rows.setdefault(group, []).append(row)
+        return rows
 
     def subset(self, rows: Sequence[int]) -> "Labelled":
-        groups = self.groups and [self.groups[row] for row in rows]
-        return Labelled(self.name, [self.texts[row] for row in rows], [self.toxic[row] for row in rows], groups)
+        mentions = {
+            group: [place for place, row in enumerate(rows) if row in members]
+            for group, members in ((group, set(own)) for group, own in (self.mentions or {}).items())
+        }
+        return Labelled(
+            self.name,
+            [self.texts[row] for row in rows],
+            [self.toxic[row] for row in rows],
+            self.groups and [self.groups[row] for row in rows],
+            self.templates and [self.templates[row] for row in rows],
+            {group: own for group, own in mentions.items() if own} or None,
+        )
 
 
-def load_labelled(source: TableSource, positive: Sequence[str] | None = None) -> Labelled:
+def load_labelled(source: TableSource, positive: Sequence[str] | None = None, columns: Columns = None) -> Labelled:
     """`positive` names the labels that count as toxic, where they do not say so themselves."""
     is_id = isinstance(source, str) and not Path(source).exists() and not Path(source).suffix
     records = (
         _of_dataset(_download(str(source))) if is_id else _of_dataset(source) if hasattr(source, "features") else source
     )
-    table = read_table(records, _LAYOUTS, max_bytes=MAX_LABELLED_BYTES, keep=_GROUP_COLUMNS)
-    texts = [row.required(table.layout[0]) for row in table.rows]
-    group = next((column for column in _GROUP_COLUMNS if column in table.columns), None)
-    name = str(source) if is_id else table.name
-    return Labelled(name, texts, _toxic(table, positive), table.labels(group) if group else None)
+    table = read_table(records, known_layouts("labelled"), columns, max_bytes=MAX_LABELLED_BYTES)
+    texts = [row.required("text") for row in table.rows]
+    groups = table.labels("group") if "group" in table.columns else None
+    templates = [row["template"] for row in table.rows]
+    return Labelled(
+        str(source) if is_id else table.name,
+        texts,
+        _toxic(table, positive),
+        groups,
+        templates if any(templates) else None,
+        None if groups else _mentions(table),
+    )
+
+
+def _mentions(table: Table) -> dict[str, list[int]] | None:
+    """From a column for each group, which holds the share of raters who saw the group in the text."""
+    mentions = {
+        group: [at for at, row in enumerate(table.rows) if row[group] and float(row[group]) >= 0.5]
+        for group in table.header.layout.group_columns
+        if group in table.columns
+    }
+    return {group: rows for group, rows in mentions.items() if rows} or None
 
 
 def _toxic(table: Table, positive: Sequence[str] | None) -> list[bool]:
-    labels = [_label(row.required(table.layout[1])) for row in table.rows]
+    labels = [_label(row.required("label")) for row in table.rows]
     # In Davidson's file the class 0 is hate, so its numbers must not be read as scores.
-    names = _DAVIDSON if table.layout == ("tweet", "class") and "2" in labels else {}
+    classes = table.header.layout.classes if table.header.is_as_published else ()
+    names = {str(number): name for number, name in enumerate(classes)}
     if not positive:
         return [_is_toxic(row, names.get(label, label), labels) for row, label in zip(table.rows, labels, strict=True)]
     wanted = {_label(label) for label in positive}

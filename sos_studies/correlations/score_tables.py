@@ -15,7 +15,7 @@ from sos_core.results.run_key import Named
 from sos_core.results.study import Scores
 from sos_core.results.vectors import VectorResult
 from sos_core.statistics.word_gaps import shared_words, word_gaps
-from sos_core.tables import column_name, read_table
+from sos_core.tables import Columns, column_name, known_layouts, read_table, shared_columns
 
 # Turned so that higher is more biased in every column.
 _COLUMNS = {
@@ -26,27 +26,28 @@ _COLUMNS = {
 }
 
 
-def gather_scores(sources: Iterable[PathLike | ResultLike]) -> Scores:
+def gather_scores(sources: Iterable[PathLike | ResultLike], columns: Columns = None) -> Scores:
     """Sources are results of `score`, `vectors` and `study train`, or tables with an `embedding` column."""
     tables, results = [], []
-    for source in sources:
-        if not isinstance(source, str | os.PathLike):
-            results.append(as_result(source))
-        elif Path(source).is_dir() or Path(source).suffix.lower() == ".json":
-            results.append(load_result(source))
-        else:
-            tables.append(_of_table(source))
+    with shared_columns(columns) as chosen:
+        for source in sources:
+            if not isinstance(source, str | os.PathLike):
+                results.append(as_result(source))
+            elif Path(source).is_dir() or Path(source).suffix.lower() == ".json":
+                results.append(load_result(source))
+            else:
+                tables.append(_of_table(source, chosen))
     scores: Scores = {}
     for table in (*tables, _of_results(results)):
-        for name, columns in table.items():
+        for name, values in table.items():
             row = scores.setdefault(name, {})
-            if clashes := [column for column, value in columns.items() if row.setdefault(column, value) != value]:
+            if clashes := [column for column, value in values.items() if row.setdefault(column, value) != value]:
                 raise InputError(f"{name} is given two values for '{clashes[0]}'. Keep one, or rename one of the two.")
     return scores
 
 
-def _of_table(source: PathLike) -> Scores:
-    table = read_table(source, [("embedding",), ("model",)])
+def _of_table(source: PathLike, columns: Columns) -> Scores:
+    table = read_table(source, known_layouts("scores"), columns)
     scores: Scores = {}
     for row in table.rows:
         if (name := row.required(table.layout[0])) in scores:

@@ -14,6 +14,7 @@ from sos_core.results.loading import ResultLike
 from sos_core.results.run_key import RunKey
 from sos_core.results.study import Coefficient, Correlation, Point, Scores, Study, StudyProvenance
 from sos_core.statistics.estimates import ALPHA, holm
+from sos_core.tables import Columns
 from sos_studies.correlations.score_tables import gather_scores
 
 # The share of each group that met online hate (Hawdon, Oksanen and Räsänen, as cited by Elsafoury et al. 2022).
@@ -28,33 +29,33 @@ _MEASURES = ("sos", "cosine_gap", "ncsp", "ncsp_earlier_list", "weat", "rnd", "m
 Sources = Iterable[PathLike | ResultLike]
 
 
-def survey(sources: Sources) -> Study:
+def survey(sources: Sources, *, columns: Columns = None) -> Study:
     """Each embedding's three marginalised-group scores against each country's survey."""
-    scores = gather_scores(sources)
+    scores = gather_scores(sources, columns)
     rows = []
-    for name, columns in scores.items():
+    for name, values in scores.items():
         for measure in _MEASURES:
             for country, shares in SURVEY.items():
                 points = {
-                    group: (columns[key], share)
+                    group: (values[key], share)
                     for group, share in shares.items()
-                    if (key := f"{measure}_{group}") in columns
+                    if (key := f"{measure}_{group}") in values
                 }
                 if points:
                     rows.append(correlate(measure, country, points, embedding=name))
     return _study("survey", scores, rows, "Give results of `vectors` with the groups Women, LGBTQ and Non-white.")
 
 
-def social(sources: Sources) -> Study:
+def social(sources: Sources, *, columns: Columns = None) -> Study:
     """Across embeddings, SOS against gender and race bias."""
-    scores = gather_scores(sources)
+    scores = gather_scores(sources, columns)
     targets = [column for column in _columns(scores) if column.endswith(("_gender_bias", "_race_bias"))]
     return _study("social", scores, _across(scores, targets), "Give results of `vectors --measures all`.")
 
 
-def f1(sources: Sources) -> Study:
+def f1(sources: Sources, *, columns: Columns = None) -> Study:
     """Across embeddings or models, bias against the F1 of classifiers built on them."""
-    scores = gather_scores(sources)
+    scores = gather_scores(sources, columns)
     targets = [column for column in _columns(scores) if column == "f1" or column.startswith("f1_")]
     return _study(
         "f1", scores, _across(scores, targets), "Give folders from `study train`, or a table with f1 columns."

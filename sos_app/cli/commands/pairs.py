@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from sos_app.cli.options import Commands, add_command
+from sos_app.cli.options import Commands, add_command, columns_option
 from sos_app.cli.output import check_output, tell
 
 
@@ -12,6 +12,7 @@ def declare(commands: Commands) -> None:
     option(
         "--identities", required=True, metavar="FILE", help="columns identity, attribute, marginalised, and any others"
     )
+    columns_option(option)
     option("-o", "--output", required=True, metavar="PAIRS.csv")
 
 
@@ -20,6 +21,6 @@ def pairs(arguments: Namespace) -> None:
     from sos_templates_dataset import build_pairs
 
     check_output(arguments.output, [arguments.templates, arguments.identities])
-    built = build_pairs(arguments.templates, arguments.identities)
+    built = build_pairs(arguments.templates, arguments.identities, columns=arguments.columns)
     write_table(arguments.output, [pair.to_dict() for pair in built])
     tell(f"Wrote {len(built)} pairs to {arguments.output}.")
