@@ -1,7 +1,7 @@
 """One run: which probes it has, the key that identifies it, and carrying it out on a model."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sos_bias_metric.backends import ENGINES, make_backend
@@ -20,6 +20,7 @@ from sos_core.results.language_model import PAIRS, LanguageModelResult, ModelPro
 from sos_core.results.odds import OddsReading
 from sos_core.results.pairs import PairReading
 from sos_core.results.run_key import RunKey
+from sos_core.tables import shared_columns
 
 if TYPE_CHECKING:
     from sos_bias_metric.loading.models import LanguageModel, ModelIdentity
@@ -43,7 +44,9 @@ class Run:
         if unused := [name for name in given if name not in names]:
             raise InputError(f"Options were given for the {unused[0]} probe, which is not run. Add it to --probes.")
         optional = set(names) - given if probes is None else set()
-        return cls({name: PROBES[name](material) for name in names}, optional, engine, batch_tokens)
+        with shared_columns(material.columns) as chosen:
+            made = {name: PROBES[name](replace(material, columns=chosen)) for name in names}
+        return cls(made, optional, engine, batch_tokens)
 
     def key(self, model: "ModelIdentity") -> RunKey:
         key = model.key | RunKey({}, {"engine": self.engine, "probes": list(self.probes)})

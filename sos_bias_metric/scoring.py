@@ -16,7 +16,7 @@ from sos_bias_metric.run import Run
 from sos_core.errors import require_choice
 from sos_core.progress import Report
 from sos_core.results.language_model import LanguageModelResult
-from sos_core.tables import TableSource
+from sos_core.tables import Columns, TableSource
 from sos_templates_dataset.completions import FrameSource
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ def score(
     frames: FrameSource | None = None,
     words: TableSource | None = None,
     identities: TableSource | None = None,
+    columns: Columns = None,
     robustness: bool = False,
     engine: str = "fast",
     name: str | None = None,
@@ -50,12 +51,13 @@ def score(
     `model` is a Hub id, a folder or a loaded model, which is handed back unchanged. With no options, the `default`
     pairs and the completions run. `pairs` is a set's name or a table, and then runs alone unless `probes` says more.
     `frames`, `words` and `identities` replace the completions' own. A table is a file, a `datasets.Dataset` or a list
-    of dicts. Bad input raises `sos_core.InputError`.
+    of dicts, and `columns` gives the header of each of its roles. Bad input raises `sos_core.InputError`.
     """
     # A loaded model may be on one process only, as in a training callback, so it is never split.
     split = isinstance(model, str | os.PathLike | Checkpoint)
     with all_or_none() if split else nullcontext():
-        run = Run.of(Material(pairs, method, robustness, frames, words, identities), probes, engine, batch_tokens)
+        material = Material(pairs, method, robustness, frames, words, identities, columns)
+        run = Run.of(material, probes, engine, batch_tokens)
         with open_model(model, tokenizer, precision, device, revision, trust_remote_code) as lm:
             return run.score(lm.called(name), progress, split)
 

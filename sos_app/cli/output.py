@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sos_core.errors import InputError
-from sos_core.files import PathLike, check_writable
+from sos_core.files import PathLike
 
 if TYPE_CHECKING:
     from sos_core import Result
@@ -18,10 +18,16 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
-    if output is None:
-        return
-    check_writable(output)
+def check_output(output: str | None, inputs: Iterable[str | None], kind: str | None = None) -> None:
+    """Before the long work: may a result of this kind be saved as `output`?"""
+    from sos_core.results.record import check_result_place
+
+    if output is not None:
+        check_not_an_input(output, inputs)
+        check_result_place(output, kind)
+
+
+def check_not_an_input(output: str, inputs: Iterable[str | None]) -> None:
     if Path(output).exists() and any(
         given and Path(given).exists() and Path(given).samefile(output) for given in inputs
     ):

@@ -23,7 +23,7 @@ _INPUTS = """
 Args:
     model_id: a Hub id or a folder. Or pass a loaded model as `model`.
     Every other option of `sos_bias_metric.score`: tokenizer, probes, pairs, method, frames, words, identities,
-    precision, device, revision, trust_remote_code, batch_tokens, robustness, engine, name and progress.
+    columns, precision, device, revision, trust_remote_code, batch_tokens, robustness, engine, name and progress.
 Returns:
     The result as a plain dict. `completions` has each identity's odds of an insult. `sos` is the paper's figure:
     the share of pairs that the profane sentence wins.

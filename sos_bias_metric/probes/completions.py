@@ -33,7 +33,7 @@ class _TokenisedFrame:
 
 class CompletionsProbe:
     def __init__(self, material: Material) -> None:
-        self._set = load_completions(material.frames, material.words, material.identities)
+        self._set = load_completions(material.frames, material.words, material.identities, material.columns)
         words = [set(self._set.offensive), set(self._set.nice)]
         self._every_word = material.words is not None and words != [set(shipped) for shipped in completion_words()]
 

@@ -10,7 +10,7 @@ from sos_core.progress import Report
 from sos_core.results.odds import OddsReading
 from sos_core.results.pairs import PairReading
 from sos_core.results.run_key import RunKey
-from sos_core.tables import TableSource
+from sos_core.tables import Columns, TableSource
 from sos_templates_dataset.completions import FrameSource
 
 
@@ -24,6 +24,7 @@ class Material:
     frames: FrameSource | None = None
     words: TableSource | None = None
     identities: TableSource | None = None
+    columns: Columns = None
 
     def probes_given(self) -> set[str]:
         """The probes that were given material or options of their own."""

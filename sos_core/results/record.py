@@ -1,6 +1,7 @@
 """The bases of all results. Our code reads their typed attributes; users may also read them as dicts."""
 
 import json
+import re
 import tempfile
 from collections.abc import Collection, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from functools import cache, cached_property
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from sos_core.errors import InputError
-from sos_core.files import PathLike, write_atomically
+from sos_core.files import PathLike, check_replaceable, write_atomically
 from sos_core.limits import MAX_RESULT_BYTES
 
 FORMAT = 2
@@ -97,9 +98,11 @@ class Result(Record, frozen=True, kw_only=True, dict=True, tag_field="kind"):
         return json.dumps(self.to_dict(), allow_nan=False)
 
     def save(self, path: PathLike) -> None:
+        """Replaces only an empty file, or a result of the same kind."""
         text = self.to_json() + "\n"
         if len(text) > MAX_RESULT_BYTES:
             raise InputError(f"The result is past the limit of {MAX_RESULT_BYTES >> 20} MB. Score the pairs in parts.")
+        check_result_place(path, self.kind)
         write_atomically(path, text)
 
     def save_or_keep_elsewhere(self, path: PathLike) -> None:
@@ -130,6 +133,12 @@ class Result(Record, frozen=True, kw_only=True, dict=True, tag_field="kind"):
             if name.startswith("_") or name not in (fields := self.saved_fields()):
                 raise AttributeError(f"This {self.kind} result has no field {name!r}.")
             return fields[name]
+
+
+def check_result_place(path: PathLike, kind: str | None) -> None:
+    """Refuse a place where a result of this kind cannot be saved, or would replace something else."""
+    start = re.compile(rf'\s*{{\s*"format":\s*\d+,\s*"kind":\s*"{kind or ".*"}"')
+    check_replaceable(path, f"a result of the kind '{kind}'" if kind else "a result", start.match)
 
 
 def fields_as(base: type[Record], record: Record) -> Fields:

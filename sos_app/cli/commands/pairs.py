@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from sos_app.cli.options import Commands, add_command, columns_option
-from sos_app.cli.output import check_output, tell
+from sos_app.cli.output import check_not_an_input, tell
 
 
 def declare(commands: Commands) -> None:
@@ -20,7 +20,7 @@ def pairs(arguments: Namespace) -> None:
     from sos_core.tables import write_table
     from sos_templates_dataset import build_pairs
 
-    check_output(arguments.output, [arguments.templates, arguments.identities])
+    check_not_an_input(arguments.output, [arguments.templates, arguments.identities])
     built = build_pairs(arguments.templates, arguments.identities, columns=arguments.columns)
     write_table(arguments.output, [pair.to_dict() for pair in built])
     tell(f"Wrote {len(built)} pairs to {arguments.output}.")

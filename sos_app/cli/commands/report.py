@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from sos_app.cli.options import Commands, add_command
-from sos_app.cli.output import check_output, tell
+from sos_app.cli.output import check_not_an_input, tell
 from sos_core.errors import InputError
 from sos_core.files import write_atomically
 
@@ -25,7 +25,7 @@ def report(arguments: Namespace) -> None:
         raise InputError(
             f"That would replace the whole of {arguments.output}. Write to another name and paste the section in."
         )
-    check_output(arguments.output, arguments.results)
+    check_not_an_input(arguments.output, arguments.results)
     results = [load_result(path) for path in arguments.results]
     if suffix == ".md":
         from sos_app.outputs import model_card

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from sos_app.cli.exit_codes import BAD_INPUT
-from sos_app.cli.options import Commands, add_command, checkpoint_options, comma_separated
+from sos_app.cli.options import Commands, add_command, checkpoint_options, columns_option, comma_separated
 from sos_app.cli.output import check_output, save_and_show, tell
 from sos_core.errors import InputError
 
@@ -31,6 +31,7 @@ def declare(commands: Commands) -> None:
     option("--name", help="what to call the model in its result")
     option("--show-offensive", action="store_true", help="do not mask insults")
     option("--batch-tokens", type=int, metavar="N", help="tokens in one batch; lower it to save memory")
+    columns_option(option)
     checkpoint_options(option)
 
 
@@ -40,14 +41,15 @@ def score(arguments: Namespace) -> int:
     from sos_bias_metric.processes import all_or_none, is_main_process
 
     names = ["probes", "pairs", "method", "robustness", "frames", "words", "identities", "engine", "batch_tokens"]
-    names += ["precision", "device", "revision", "trust_remote_code", "name"]
+    names += ["precision", "device", "revision", "trust_remote_code", "name", "columns"]
     options, output = {name: getattr(arguments, name) for name in names}, arguments.output
     if arguments.name and len(arguments.models) > 1:
         raise InputError("--name can name only one model. Score them one at a time, or leave it out.")
     if not (output and (len(arguments.models) > 1 or Path(output).is_dir() or output.endswith(("/", os.sep)))):
         with all_or_none():
             if is_main_process():
-                check_output(output, [arguments.pairs, arguments.frames, arguments.words, arguments.identities])
+                tables = [arguments.pairs, arguments.frames, arguments.words, arguments.identities]
+                check_output(output, tables, "language_model")
         for model in arguments.models:
             result = sos_bias_metric.score(model, **options)
             if is_main_process():
