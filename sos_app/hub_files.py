@@ -98,6 +98,5 @@ def _requirements(wheel: Path) -> str:
         raise InputError(
             f"{wheel} is not an sos-bias wheel ({first_line(error)}). Build one with `python -m build`."
         ) from error
-    return "".join(
-        f"{need.partition(';')[0].strip()}\n" for need in needs if "extra ==" not in need or '"demo"' in need
-    )
+    always_or_for_the_demo = [need.removesuffix('; extra == "demo"') for need in needs]
+    return "".join(f"{need}\n" for need in always_or_for_the_demo if "extra ==" not in need)

@@ -11,16 +11,21 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from isal import igzip, isal_zlib
-
 from sos_core.errors import InputError, first_few, first_line
 from sos_core.limits import MAX_VECTOR_ROW_BYTES
 from sos_core.progress import Report
 from static_ncsp.rows import FETCH_AGAIN
 
+try:
+    from isal.igzip import open as open_gzip
+    from isal.isal_zlib import error as gzip_error
+except ModuleNotFoundError:  # isal is the faster, but has no wheel for Windows on Arm.
+    from gzip import open as open_gzip  # type: ignore[assignment]
+    from zlib import error as gzip_error
+
 _CHUNK = 2 << 20
-_OPENERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": igzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_DAMAGE: Any = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_OPENERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": open_gzip, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_DAMAGE: Any = (OSError, EOFError, zlib.error, gzip_error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
