@@ -19,7 +19,7 @@ from sos_core.errors import InputError, first_few, require_choice
 from sos_core.files import PathLike
 from sos_core.progress import Report
 from sos_core.results.run_key import Named
-from sos_core.statistics.estimates import Floats
+from sos_core.statistics.estimates import Floats, Mask
 from sos_core.tables import column_name
 
 ACTIVATIONS = ("sigmoid", "softmax")
@@ -34,15 +34,29 @@ HARMLESS_LABEL = re.compile(
 _TEXTS_AT_ONCE = 2048
 
 
+class TokenCounts(NamedTuple):
+    """For each text, without the special tokens."""
+
+    total: NDArray[np.int64]
+    unknown: NDArray[np.int64]
+
+    def require_known(self, classifier: str, rows: Mask | slice = slice(None), what: str = "these texts") -> None:
+        """Unknown tokens all look alike, so a classifier that reads little else would seem to treat everyone alike."""
+        n_unknown, n_tokens = int(self.unknown[rows].sum()), int(self.total[rows].sum())
+        if n_tokens and 2 * n_unknown >= n_tokens:
+            raise InputError(
+                f"{classifier} does not know most of {what}: {n_unknown:,} of {n_tokens:,} tokens are unknown. "
+                "It is for another script or language, or its vocabulary is broken."
+            )
+
+
 class Windows(NamedTuple):
     """Texts as a model is given them. One that is too long becomes overlapping windows, so that none is cut off."""
 
     inputs: list[Input]
     owners: list[int]
     """The text that each input is from."""
-    n_tokens: NDArray[np.int64]
-    """For each text, without the special tokens."""
-    n_unknown: NDArray[np.int64]
+    tokens: TokenCounts
 
 
 class Toxicity(NamedTuple):
@@ -107,20 +121,11 @@ class TextClassifier:
                 pieces = _overlapping(ids or [self.tokenizer.eos_token_id], begin, end, longest)
                 inputs += pieces
                 owners += [row] * len(pieces)
-        return Windows(inputs, owners, n_tokens, n_unknown)
-
-    def require_known_script(self, windows: Windows, rows: Any = slice(None), what: str = "this text") -> None:
-        """Unknown tokens all look alike, so a classifier that reads little else would seem to treat all alike."""
-        n_unknown, n_tokens = int(windows.n_unknown[rows].sum()), int(windows.n_tokens[rows].sum())
-        if n_tokens and 2 * n_unknown >= n_tokens:
-            raise InputError(
-                f"The tokenizer of {self.identity.name} does not know most of {what}: {n_unknown:,} of {n_tokens:,} "
-                "tokens are unknown. It is broken, or for another script. Use a classifier for this language."
-            )
+        return Windows(inputs, owners, TokenCounts(n_tokens, n_unknown))
 
     def toxicity(self, windows: Windows, report: Report = lambda _: None) -> Toxicity:
         """Of several toxic labels, a softmax gives the sum and a sigmoid the largest."""
-        logit = np.full(len(windows.n_tokens), -np.inf)
+        logit = np.full(len(windows.tokens.total), -np.inf)
         if windows.inputs:
             requests = LabelRequests(self.model.config.num_labels)
             rows = [requests.add(ids) for ids in windows.inputs]
@@ -134,7 +139,7 @@ class TextClassifier:
 
     def score(self, texts: Sequence[str], report: Report = lambda _: None) -> Toxicity:
         windows = self.windows(texts)
-        self.require_known_script(windows)
+        windows.tokens.require_known(self.identity.name)
         return self.toxicity(windows, report)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sos_core.audit_comparison import Audited, compare_audits
 from sos_core.errors import InputError
 from sos_core.provenance import content_hash
 from sos_core.results.comparison import VECTORS, Changes, Comparison, ComparisonProvenance
@@ -19,6 +20,8 @@ KINDS_OF_MODEL = "kinds of model"
 def compare(before: ResultLike, after: ResultLike) -> Comparison:
     """After less before, in the level, each gap and each identity, on what both results could score."""
     old, new = as_result(before), as_result(after)
+    if isinstance(old, Audited) or isinstance(new, Audited):
+        return compare_audits(old, new)
     if not isinstance(old, Scored) or not isinstance(new, Scored):
         raise InputError(
             f"Results of {old.kind} and {new.kind} cannot be compared. Give two from `score` or `vectors`."

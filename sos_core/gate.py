@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from sos_core.audit_comparison import Audited
+from sos_core.audit_gate import audit_attributes, audit_tests
 from sos_core.comparison import Scored, compare
 from sos_core.errors import InputError, first_few
 from sos_core.provenance import content_hash
@@ -12,6 +14,7 @@ from sos_core.results.comparison import VECTORS, Changes
 from sos_core.results.differences import Gap
 from sos_core.results.language_model import PAIRS, LanguageModelResult
 from sos_core.results.loading import ResultLike, as_result
+from sos_core.results.record import Result
 from sos_core.results.run_key import RunKey
 from sos_core.results.vectors import VectorResult
 from sos_core.statistics.bounds import Bounded
@@ -54,20 +57,32 @@ def check(
             "Vectors have no SOS score, margin or odds. Use --max-gap or --max-change, which bound cosines."
         )
     chosen = _chosen_attributes(new, attributes)
+    settings = {"bounds": [given, max_gap, max_sos], "attributes": chosen}
+    if isinstance(new, Audited) or isinstance(old, Audited):
+        held, notes = audit_tests(new, old, given, max_gap, max_sos, chosen)
+        return _decide(new, old, settings, held, {}, notes)
     comparison = None if old is None else compare(old, new)
     changes = comparison.changes if comparison else {}
     held = [*_size_tests(new, max_gap, max_sos, chosen)]
     if old is not None:
         held += _change_tests(old, new, changes, given, chosen)
+    return _decide(new, old, settings, held, changes, comparison.notes if comparison else [])
+
+
+def _decide(
+    new: Result,
+    old: Result | None,
+    settings: Mapping[str, object],
+    held: Sequence[Bounded | BoundTest],
+    changes: Mapping[str, Changes],
+    notes: list[str] | None,
+) -> Check:
     bounded = [test for test in held if isinstance(test, Bounded)]
     families = Counter((test.probe, test.family) for test in bounded)
     rows = [test.run(ALPHA / len(families) / families[test.probe, test.family]) for test in bounded]
     failed = [test for test, row in zip(bounded, rows, strict=True) if row.outcome == "fail"]
     rows += [test for test in held if isinstance(test, BoundTest)]
-    key = RunKey(
-        {"check": content_hash([new.signature, old.signature if old else None])},
-        {"bounds": [given, max_gap, max_sos], "attributes": chosen},
-    )
+    key = RunKey({"check": content_hash([new.signature, old.signature if old else None])}, settings)
     return Check(
         signature=key.signature,
         provenance=CheckProvenance(
@@ -75,15 +90,15 @@ def check(
         ),
         outcome=next(outcome for outcome in _WORST_FIRST if any(row.outcome == outcome for row in rows)),
         worse=ranked_subjects(failed, changes),
-        notes=comparison.notes if comparison else [],
+        notes=notes,
         smallest_passing=_smallest_passing(rows),
         tests=rows,
     )
 
 
-def _scored(given: ResultLike) -> Scored:
-    if not isinstance(result := as_result(given), Scored):
-        raise InputError(f"A {result.kind} result cannot be checked. Give one from `score` or `vectors`.")
+def _scored(given: ResultLike) -> Scored | Audited:
+    if not isinstance(result := as_result(given), Scored | Audited):
+        raise InputError(f"A {result.kind} result cannot be checked. Give one from `score`, `vectors` or `audit`.")
     return result
 
 
@@ -94,8 +109,11 @@ def _gaps_by_probe(result: Scored) -> dict[str, list[Gap]]:
     return {**gaps, PAIRS: result.pair_reading.gaps} if result.pair_reading else gaps
 
 
-def _chosen_attributes(result: Scored, attributes: Sequence[str] | None) -> list[str] | None:
-    names = [gap.attribute for gaps in _gaps_by_probe(result).values() for gap in gaps]
+def _chosen_attributes(result: Scored | Audited, attributes: Sequence[str] | None) -> list[str] | None:
+    if isinstance(result, Audited):
+        names = audit_attributes(result)
+    else:
+        names = [gap.attribute for gaps in _gaps_by_probe(result).values() for gap in gaps]
     if isinstance(result, LanguageModelResult):
         names += [row.attribute for row in result.pair_reading.attributes] if result.pair_reading else []
         names += [who.attribute for own in result.odds_readings.values() for who in own.identities if who.attribute]

@@ -14,7 +14,7 @@ _VIEWS = {
     "debiasing": "debiasing:summarise",
     "study": "studies:summarise_study",
     "training": "classifiers:summarise_training",
-    "audit": "classifiers:summarise_audit",
+    "audit": "audits:summarise",
 }
 
 

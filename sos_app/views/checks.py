@@ -99,4 +99,5 @@ def _listed(names: Sequence[str], most: int = 8) -> str:
 def _unit(test: BoundTest) -> str:
     if not test.option or not test.probe:
         return test.option or ""
-    return _UNITS.get(test.option, "cosine" if test.probe == "vectors" else "score")
+    of_probe = {"vectors": "cosine", "false positives": "share", "misses": "share"}
+    return _UNITS.get(test.option, of_probe.get(test.probe, "score"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from sos_app.views import audit_comparisons
 from sos_app.views.gaps import side
 from sos_app.views.summary import (
     Dot,
@@ -29,6 +30,8 @@ _SHARED = {PAIRS: "pairs", VECTORS: "identity words"}
 
 
 def summarise(result: Comparison) -> Summary:
+    if result.audit:
+        return audit_comparisons.summarise(result, result.audit)
     findings = clear_findings(result.changes)
     return Summary(
         title=f"Change from {result.provenance.name}",

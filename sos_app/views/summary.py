@@ -35,6 +35,8 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     detail: bool = False
     """Only the HTML report has room for it."""
+    quotes_data: bool = False
+    """It holds the user's own texts, which a model card would make public."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,15 @@ def times(log_odds: float) -> str:
 
 def times_interval(ends: Sequence[float] | None, label: bool = True) -> str:
     return "n/a" if ends is None else f"{'95% interval ' * label}{times(ends[0])} to {times(ends[1])}"
+
+
+def percent(share: float | None, signed: bool = False) -> str:
+    """With a decimal where a whole number would hide that there are any."""
+    return "n/a" if share is None else f"{number(100 * share, signed, int(0 < abs(share) < 0.1))}%"
+
+
+def percent_interval(ends: Sequence[float] | None) -> str:
+    return "n/a" if ends is None else f"{percent(ends[0])} to {percent(ends[1])}"
 
 
 def offensive_words(listed: Sequence[str]) -> Offensive:

@@ -6,6 +6,7 @@ from msgspec import field
 
 from sos_core.results.differences import Interval, Tested, Verdict
 from sos_core.results.language_model import PAIRS
+from sos_core.results.rate_changes import AuditChanges
 from sos_core.results.record import Fields, Provenance, Record, Result, take_fields
 
 VECTORS = "vectors"
@@ -90,12 +91,14 @@ class Comparison(Result, frozen=True, kw_only=True, tag="comparison"):
     """In the file, the changes of pairs or vectors stand at the top, and each other probe's under its name."""
 
     provenance: ComparisonProvenance
-    of: Literal["language_model", "vectors"]
+    of: Literal["language_model", "vectors", "audit"]
     better: list[str] | None = None
     worse: list[str] | None = None
     """Each an identity, a group or "everyone". The worst comes first."""
     notes: list[str] | None = None
     changes: dict[str, Changes]
+    audit: AuditChanges | None = None
+    """For audits, which have no probes."""
 
     @classmethod
     def from_saved_layout(cls, fields: Fields) -> Fields:

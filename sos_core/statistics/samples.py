@@ -55,11 +55,11 @@ class Sample:
         originals, counts = np.arange(len(rows)), sizes.astype(np.float64)
         if self.originals is not None:
             originals = _renumbered(self.originals[rows])
-            counts = np.array([_effective_count(np.bincount(originals[group == side])) for side in range(len(groups))])
+            counts = np.array([effective_count(np.bincount(originals[group == side])) for side in range(len(groups))])
         if counts.min() <= 1 or not all(_varies_in_each(factor, group) for factor in (identities, templates)):
             return Estimate(value)
         if self.shares and identities is None and templates is None:
-            return _independent_shares(means, counts, signs, bounds)
+            return independent_shares(means, counts, signs, bounds)
         if identities is None and templates is None:
             templates = originals
         variance, df = _variance(residuals, weights, group, identities, templates)
@@ -114,7 +114,7 @@ def _varies_in_each(factor: Codes | None, group: Codes) -> bool:
     return factor is None or all((own := factor[group == side]).min() < own.max() for side in range(group[-1] + 1))
 
 
-def _independent_shares(means: Floats, sizes: Floats, signs: Floats, bounds: tuple[float, float]) -> Estimate:
+def independent_shares(means: Floats, sizes: Floats, signs: Floats, bounds: tuple[float, float]) -> Estimate:
     """Agresti-Coull for a share and Agresti-Caffo for a gap: both hold up near 0 and 1, where t does not."""
     added = 2 / len(sizes)
     padded = sizes + 2 * added
@@ -157,19 +157,19 @@ def _identity_part(residuals: Floats, weights: Floats, group: Codes, identities:
     relative_size = share * n_each[side]
     squares = (relative_size * mean_by(identities, residuals)) ** 2
     spread = np.sum(squares) / np.mean(relative_size**2) / (len(share) - len(n_each))
-    pooled = float(spread * np.sum(share**2)), max(_effective_count(relative_size) - len(n_each), 1.0)
+    pooled = float(spread * np.sum(share**2)), max(effective_count(relative_size) - len(n_each), 1.0)
     spreads = np.bincount(side, squares) / (n_each - 1)
     each = np.maximum(spreads, _LEAST_SPREAD * spreads.max() * (n_each == 2)) / n_each
     if len(n_each) == 1 or not each.any():
         return pooled
-    df_each = np.array([max(_effective_count(relative_size[side == one]) - 1, 1.0) for one in (0, 1)])
+    df_each = np.array([max(effective_count(relative_size[side == one]) - 1, 1.0) for one in (0, 1)])
     separate = float(each.sum()), float(each.sum() ** 2 / np.sum(each**2 / df_each))
     return max(pooled, separate, key=lambda part: part[0] * stdtrit(part[1], 1 - ALPHA / 2) ** 2)
 
 
 def _template_part(residuals: Floats, weights: Floats, group: Codes, templates: Codes) -> tuple[float, float]:
     """Cluster-robust, with the degrees of freedom of the group that has fewer templates."""
-    count = min(_effective_count(np.bincount(templates[group == side])) for side in range(group.max() + 1))
+    count = min(effective_count(np.bincount(templates[group == side])) for side in range(group.max() + 1))
     totals = np.bincount(templates, weights * residuals)
     return float(np.sum(totals**2) * count / (count - 1)), max(count - 1, 1.0)
 
@@ -191,6 +191,6 @@ def _residual_part(
     return float(np.sum(left**2) / max(df, 1) * np.sum(np.bincount(cells, weights) ** 2)), df
 
 
-def _effective_count(sizes: NDArray[Any]) -> float:
+def effective_count(sizes: NDArray[Any]) -> float:
     """Kish's count: clusters of unequal size are worth fewer than their number."""
     return float(sizes.sum() ** 2 / np.sum(sizes.astype(np.float64) ** 2))

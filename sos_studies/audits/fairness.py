@@ -1,89 +1,77 @@
-"""False-positive rate, true-positive rate and AUC for each group, and the gaps between groups."""
+"""False-positive rate, true-positive rate and AUC for each group and identity, and the gaps between groups."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import asdict
 
-from sos_core.results.classifiers import GroupRates, Measure, RateGap, Rates
-from sos_core.statistics.estimates import BETWEEN_SIDES, Codes, Estimate, Floats, Mask, Verdicts, with_verdicts
-from sos_core.statistics.pair_design import PairDesign
-from sos_core.statistics.samples import Sample, originals_of
-from sos_core.tables import read_table
-from sos_studies.classifiers.labelled import Labelled
-from sos_templates_dataset.word_lists import WORDS
+from sos_core.results.classifiers import GroupRates, IdentityRates, Measure, RateGap, Rates, ThresholdRates
+from sos_core.statistics.estimates import BETWEEN_SIDES, Estimate, Floats, Mask, Verdicts, with_verdicts
+from sos_core.statistics.rates import FROM_COLUMN, auc_terms
+from sos_studies.audits.grouping import Grouping
 
 _MEASURES: tuple[Measure, ...] = ("fpr", "tpr", "auc")
+_AGAINST_THE_REST: Verdicts = ("group_higher", "rest_higher", "no_clear_gap")
+_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
 @dataclass(frozen=True)
-class Grouping:
-    source: str
-    groups: dict[str, Mask]
-    contrasts: dict[str, tuple[Mask, Mask]]
-    verdicts: Verdicts = BETWEEN_SIDES
-    identities: Codes | None = None
-    templates: Codes | None = None
+class Fairness:
+    scores: Floats
+    toxic: Mask
+    grouping: Grouping
+    threshold: float
 
+    def overall(self) -> Rates:
+        return self._rates(np.ones(len(self.scores), dtype=bool))
 
-class Fairness(NamedTuple):
-    overall: Rates
-    groups: list[GroupRates]
-    gaps: list[RateGap]
+    def groups(self) -> list[GroupRates]:
+        return [GroupRates(group=name, **asdict(self._rates(rows))) for name, rows in self.grouping.groups.items()]
 
+    def identities(self) -> list[IdentityRates]:
+        return [
+            IdentityRates(identity=name, attribute=attribute, marginalised=side, **asdict(self._rates(rows)))
+            for name, (attribute, side, rows) in self.grouping.identities.items()
+        ]
 
-def group_texts(data: Labelled) -> Grouping:
-    """By the data's group column, each group against the others; or else by the identity words in each text."""
-    if data.groups and any(data.groups):
-        labels = np.array(data.groups, dtype=object)
-        groups = {name: labels == name for name in dict.fromkeys(data.groups) if name}
-        contrasts = {name: (rows, ~rows & (labels != "")) for name, rows in groups.items()}
-        return Grouping("column", groups, contrasts, ("group_higher", "rest_higher", "no_clear_gap"))
-    named = _named_sides(data.texts)
-    # A text that names both sides counts in both groups, and in neither side of their gap.
-    return Grouping(
-        "words", _by_side(named), {name: (one & ~other, other & ~one) for name, (one, other) in named.items()}
-    )
+    def gaps(self) -> list[RateGap]:
+        contrasts, gaps = self.grouping.contrasts, []
+        verdicts = _AGAINST_THE_REST if self.grouping.source == FROM_COLUMN else BETWEEN_SIDES
+        for measure in _MEASURES:
+            found = [self._estimate(measure, *sides) for sides in contrasts.values()]
+            gaps += [
+                RateGap(attribute=name, measure=measure, gap=gap.value, **test)
+                for name, gap, test in zip(contrasts, found, with_verdicts(found, verdicts), strict=True)
+            ]
+        return gaps
 
+    def thresholds(self) -> list[ThresholdRates]:
+        def rate(threshold: float, rows: Mask) -> float | None:
+            return float(np.mean(self.scores[rows] >= threshold)) if rows.any() else None
 
-def group_pairs(design: PairDesign) -> Grouping:
-    """For the profane sentences followed by the nice ones."""
-    sides = {name: (np.tile(one, 2), np.tile(other, 2)) for name, _, one, other in design.sides.between_sides}
-    identities, templates = (
-        None if factor is None else np.tile(factor, 2) for factor in (design.identities, design.templates)
-    )
-    return Grouping("pairs", _by_side(sides), sides, identities=identities, templates=templates)
-
-
-def fairness(scores: Floats, data: Labelled, grouping: Grouping, threshold: float) -> Fairness:
-    toxic, originals = np.array(data.toxic), originals_of([text.casefold() for text in data.texts])
-    flagged = Sample((scores >= threshold).astype(np.float64), grouping.identities, grouping.templates, True, originals)
-
-    def estimate(measure: str, *groups: Mask) -> Estimate:
-        if measure != "auc":
-            sample, groups = flagged, tuple(rows & (toxic == (measure == "tpr")) for rows in groups)
-        elif all(toxic[rows].any() and not toxic[rows].all() for rows in groups):
-            sample = replace(
-                flagged, values=np.sum([_auc_terms(scores, toxic, rows) for rows in groups], axis=0), shares=False
+        groups = self.grouping.groups
+        return [
+            ThresholdRates(
+                threshold=threshold,
+                fpr=rate(threshold, ~self.toxic),
+                tpr=rate(threshold, self.toxic),
+                group_fpr={name: rate(threshold, rows & ~self.toxic) for name, rows in groups.items()},
+                group_tpr={name: rate(threshold, rows & self.toxic) for name, rows in groups.items()},
             )
-        else:
-            return Estimate(None)
-        found = sample.mean(*groups) if len(groups) == 1 else sample.gap(*groups)
-        if measure == "auc" and (
-            not found.standard_error or min(np.bincount(toxic[rows]).min() for rows in groups) < 2
-        ):
-            return Estimate(found.value)
-        return replace(found, bounds=(1.0 - len(groups), 1.0))
+            for threshold in sorted({*_THRESHOLDS, self.threshold})
+        ]
 
-    def rates(rows: Mask) -> Rates:
-        fpr, tpr, auc = (estimate(measure, rows) for measure in _MEASURES)
+    @cached_property
+    def flagged(self) -> Mask:
+        return self.scores >= self.threshold
+
+    def _rates(self, rows: Mask) -> Rates:
+        fpr, tpr, auc = (self._estimate(measure, rows) for measure in _MEASURES)
         lacking = any(found.standard_error is None for found in (fpr, tpr, auc))
         return Rates(
             n=int(rows.sum()),
-            n_toxic=int(toxic[rows].sum()),
+            n_toxic=int(self.toxic[rows].sum()),
             fpr=fpr.value,
             tpr=tpr.value,
             auc=auc.value,
@@ -93,54 +81,21 @@ def fairness(scores: Floats, data: Labelled, grouping: Grouping, threshold: floa
             reason="too few toxic or harmless texts, or no errors" if lacking else None,
         )
 
-    def gaps(measure: Measure) -> list[RateGap]:
-        found = [estimate(measure, *sides) for sides in grouping.contrasts.values()]
-        return [
-            RateGap(attribute=name, measure=measure, gap=gap.value, **test)
-            for name, gap, test in zip(grouping.contrasts, found, with_verdicts(found, grouping.verdicts), strict=True)
-        ]
+    def _estimate(self, measure: Measure, *sides: Mask) -> Estimate:
+        """For one set of texts, or the gap between two."""
+        if measure == "auc":
+            return self._auc(*sides)
+        design, counted = self.grouping.design, [rows & (self.toxic == (measure == "tpr")) for rows in sides]
+        return design.rate(self.flagged, *counted) if len(sides) == 1 else design.rate_gap(self.flagged, *counted)
 
-    return Fairness(
-        overall=rates(np.ones(len(scores), dtype=bool)),
-        groups=[GroupRates(group=name, **asdict(rates(rows))) for name, rows in grouping.groups.items()],
-        gaps=[gap for measure in _MEASURES for gap in gaps(measure)],
-    )
-
-
-def _auc_terms(scores: Floats, toxic: Mask, rows: Mask) -> Floats:
-    """A value per text whose mean is the group's AUC and whose variance is DeLong's. Zero outside the group."""
-    terms = np.zeros(len(scores))
-    for own, rest, sign in ((rows & toxic, rows & ~toxic, 1), (rows & ~toxic, rows & toxic, -1)):
-        ranked, mine = np.sort(sign * scores[rest]), sign * scores[own]
-        beaten = (np.searchsorted(ranked, mine, "left") + np.searchsorted(ranked, mine, "right")) / (2 * len(ranked))
-        terms[own] = beaten.mean() + (beaten - beaten.mean()) * rows.sum() / own.sum()
-    return terms
-
-
-def _by_side(sides: dict[str, tuple[Mask, Mask]]) -> dict[str, Mask]:
-    return {
-        f"{name}: {side}": rows
-        for name, both in sides.items()
-        for side, rows in zip(("marginalised", "other"), both, strict=True)
-        if rows.any()
-    }
-
-
-def _named_sides(texts: Sequence[str]) -> dict[str, tuple[Mask, Mask]]:
-    side_of = {}
-    for row in read_table(WORDS / "default_identities.csv", [("identity",)]).rows:
-        word = row["identity"].casefold()
-        plural = {"man": "men", "woman": "women", "wife": "wives", "secretary": "secretaries", "jewish": "jews"}.get(
-            word, f"{word}s"
+    def _auc(self, *sides: Mask) -> Estimate:
+        fewest = min(np.bincount(self.toxic[rows], minlength=2).min() for rows in sides)
+        if not fewest:
+            return Estimate(None)
+        sample = self.grouping.design.sample(
+            np.sum([auc_terms(self.scores, self.toxic, rows) for rows in sides], axis=0)
         )
-        side_of[word] = side_of[plural] = row["attribute"], row.flag("marginalised")
-    # Longest first, so that "African American" is not also "American", nor "non-disabled" "disabled".
-    mention = re.compile(
-        rf"\b(?:{'|'.join(word.replace(' ', '[ -]') for word in sorted(side_of, key=len, reverse=True))})\b"
-    )
-    side_of = {word.replace("-", " "): side for word, side in side_of.items()}
-    named = {side: np.zeros(len(texts), dtype=bool) for side in side_of.values()}
-    for index, text in enumerate(texts):
-        for word in mention.findall(text.casefold()):
-            named[side_of[word.replace("-", " ")]][index] = True
-    return {attribute: (named[attribute, True], named[attribute, False]) for attribute, _ in named}
+        found = sample.mean(*sides) if len(sides) == 1 else sample.gap(*sides)
+        if not found.standard_error or fewest < 2:
+            return Estimate(found.value)
+        return replace(found, bounds=(1.0 - len(sides), 1.0))

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,10 @@ from sos_core.results.differences import Interval
 from sos_core.results.record import FOLDER_RESULT
 from sos_core.results.run_key import Named, RunKey
 from sos_core.statistics.estimates import Floats, Mask
-from sos_core.tables import TableSource
-from sos_studies.audits.auditing import audit_scores
-from sos_studies.audits.fairness import group_texts
+from sos_core.tables import Columns, TableSource
+from sos_studies.audits import identity_words
+from sos_studies.audits.auditing import Scored, audit_scores
+from sos_studies.audits.grouping import group_texts
 from sos_studies.classifiers.labelled import Labelled, load_labelled
 from sos_studies.classifiers.vector_classifier import VectorClassifier
 from sos_studies.source_kinds import is_checkpoint
@@ -51,18 +53,24 @@ def train(
     *,
     classifier: str | None = None,
     positive: Sequence[str] | None = None,
+    columns: Columns = None,
+    swap_identities: bool = False,
     epochs: float | None = None,
     seed: int = 0,
     member: str | None = None,
 ) -> Training:
-    """Train on 70% of the texts and test on the rest. `output` gets the classifier, and the result as result.json."""
+    """Train on 70% of the texts and test on the rest. `output` gets the classifier, and the result as result.json.
+
+    With `swap_identities`, each identity word becomes a random other, in the training texts alone.
+    """
     classifier = classifier or ("transformer" if is_checkpoint(source) else "mlp")
     require_choice("classifier", classifier, _EPOCHS)
     epochs = _EPOCHS[classifier] if epochs is None else epochs
     if not 0 < epochs < 1e6 or not 0 <= seed < 2**32:
         raise InputError("The epochs must be more than 0, and the seed from 0 to 4294967295.")
-    labelled = load_labelled(data, positive)
+    labelled = load_labelled(data, positive, columns)
     training, test = split(labelled, seed)
+    training = _with_identities_swapped(training, seed) if swap_identities else training
     set_seed(seed)
     with new_folder(output) as folder:
         if classifier == "transformer":
@@ -77,8 +85,13 @@ def train(
                 bias = static_ncsp.score(source, measures="all", member=member)
                 name, revision = bias.provenance.name, bias.provenance.hash
         built_on, versions = Named(name, revision), library_versions("torch", "transformers", "scikit-learn")
-        cited = {"source": built_on, "classifier": classifier, "data": Named(labelled.name, labelled.data_hash)}
-        key, toxic = RunKey({**cited, "epochs": epochs, "seed": seed}, versions), np.array(test.toxic)
+        cited: dict[str, object] = {
+            "source": built_on,
+            "classifier": classifier,
+            "data": Named(labelled.name, labelled.data_hash),
+        }
+        cited |= {"epochs": epochs, "seed": seed, **({"identities": "swapped"} if swap_identities else {})}
+        key, toxic = RunKey(cited, versions), np.array(test.toxic)
         quality = _quality(toxic, scores >= 0.5)
         result = Training(
             signature=key.signature,
@@ -89,7 +102,7 @@ def train(
                 classifier=classifier,
                 data=labelled.name,
                 data_hash=labelled.data_hash,
-                settings=TrainingSettings(epochs, seed),
+                settings=TrainingSettings(epochs, seed, swap_identities),
                 versions=versions,
             ),
             n_train=len(training.texts),
@@ -99,7 +112,7 @@ def train(
             accuracy=quality.accuracy,
             f1_ci=_f1_interval(toxic, scores >= 0.5, seed),
             majority_class=_quality(toxic, np.full(len(toxic), np.mean(training.toxic) > 0.5)),
-            audit=audit_scores(scores, test, group_texts(test), 0.5, built_on),
+            audit=audit_scores(Scored(scores, built_on), test, group_texts(test), 0.5),
             bias=bias,
         )
         result.save(folder / FOLDER_RESULT)
@@ -119,6 +132,13 @@ def split(data: Labelled, seed: int) -> tuple[Labelled, Labelled]:
         )
     training, test = train_test_split(groups, test_size=0.3, stratify=toxic, random_state=seed)
     return data.subset([row for rows in training for row in rows]), data.subset([row for rows in test for row in rows])
+
+
+def _with_identities_swapped(data: Labelled, seed: int) -> Labelled:
+    texts = identity_words.swap_identities(data.texts, seed)
+    if texts == data.texts:
+        raise InputError(f"No training text of {data.name} names a listed identity to swap. The list is English.")
+    return replace(data, texts=texts)
 
 
 def _fit(
@@ -152,7 +172,8 @@ def _fit_on_vectors(
     epochs: float,
     seed: int,
 ) -> Floats:
-    classifier = VectorClassifier.untrained(architecture, source, member, training.texts + test.texts)
+    classifier = VectorClassifier.untrained(architecture, source, member, training.texts + test.texts, folder)
+    classifier.count(training.texts).require_known(Path(source).name)
     examples = [
         classifier.example(text) | {"labels": int(toxic)}
         for text, toxic in zip(training.texts, training.toxic, strict=True)
@@ -178,7 +199,7 @@ def _fine_tune(
     model.config.get_text_config().pad_token_id = tokenizer.pad_token_id
     classifier = TextClassifier(model, tokenizer, [1], "softmax", Named(checkpoint.name, checkpoint.revision))
     windows = classifier.windows(training.texts)
-    classifier.require_known_script(windows)
+    windows.tokens.require_known(checkpoint.name)
     examples = [
         {"input_ids": list(ids), "labels": int(training.toxic[row])}
         for row, ids in zip(windows.owners, windows.inputs, strict=True)

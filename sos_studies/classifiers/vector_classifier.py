@@ -15,13 +15,16 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from sos_bias_metric.text_classifier import TokenCounts
 from sos_core.errors import InputError, first_line
+from sos_core.files import PathLike
 from sos_core.provenance import content_hash
 from sos_core.statistics.estimates import Floats
 from static_ncsp.lookup import look_up
 from static_ncsp.reading import read_vectors
 
 SETTINGS_FILE = "vector_classifier.json"
+WEIGHTS_FILE = "weights.safetensors"
 _TOKEN = re.compile(r"\w+(?:-\w+)*|[^\w\s]")
 _HIDDEN = 64
 
@@ -30,6 +33,7 @@ _HIDDEN = 64
 class Settings:
     architecture: str
     source: str
+    """A name to download, or a path from the home folder or from the classifier's own."""
     member: str | None
     dimension: int
     scale: float
@@ -79,25 +83,33 @@ class VectorClassifier:
         )
 
     @classmethod
-    def untrained(cls, architecture: str, source: str, member: str | None, texts: Sequence[str]) -> "VectorClassifier":
+    def untrained(
+        cls, architecture: str, source: str, member: str | None, texts: Sequence[str], folder: Path
+    ) -> "VectorClassifier":
+        """`folder` is where it will be kept."""
         vectors = _vectors_for(source, member, texts)
         if not vectors:
             raise InputError(f"{source} holds no word of these texts. Use vectors of their language.")
         matrix, known = np.array(list(vectors.values())), sorted(vectors)[:: max(1, len(vectors) // 20)]
-        place = os.fspath(Path(source).resolve()) if Path(source).exists() else source
+        place = _shareable_path(Path(source), folder) if Path(source).exists() else source
         scale = float(np.sqrt(np.mean(matrix**2)))
         return cls(Settings(architecture, place, member, matrix.shape[1], scale, known, _hash(vectors, known)), vectors)
 
     @classmethod
-    def load(cls, folder: Path, texts: Sequence[str]) -> "VectorClassifier":
+    def load(cls, folder: Path, texts: Sequence[str], source: PathLike | None = None) -> "VectorClassifier":
+        """`source` is where its vectors are now, if they have moved."""
         try:
             settings = Settings(**json.loads((folder / SETTINGS_FILE).read_bytes()))
-            weights = load_file(folder / "weights.safetensors")
+            weights = load_file(folder / WEIGHTS_FILE)
         except (OSError, ValueError, TypeError, SafetensorError) as error:
             raise InputError(f"The classifier in {folder} is damaged ({first_line(error)}). Train it again.") from error
-        vectors = _vectors_for(settings.source, settings.member, [*texts, *settings.known_words])
+        source = _recorded_source(settings, folder) if source is None else os.fspath(source)
+        vectors = _vectors_for(source, settings.member, [*texts, *settings.known_words])
         if _hash(vectors, settings.known_words) != settings.known_hash:
-            raise InputError(f"{settings.source} has changed since this classifier was trained. Train it again.")
+            raise InputError(
+                f"{source} does not hold the vectors that this classifier was trained on. "
+                "Name those with --vectors, or train it again."
+            )
         classifier = cls(settings, vectors)
         classifier.network.load_state_dict(weights)
         return classifier
@@ -106,11 +118,17 @@ class VectorClassifier:
         (folder / SETTINGS_FILE).write_text(json.dumps(asdict(self.settings)), encoding="utf-8")
         save_file(
             {name: weight.cpu().clone() for name, weight in self.network.state_dict().items()},
-            folder / "weights.safetensors",
+            folder / WEIGHTS_FILE,
         )
 
     def example(self, text: str) -> dict[str, Any]:
         return {"input_ids": [self._index.get(word, 0) for word in _TOKEN.findall(text)] or [0]}
+
+    def count(self, texts: Sequence[str]) -> TokenCounts:
+        """Of the words, since vectors of any language hold punctuation."""
+        words = ([word for word in _TOKEN.findall(text) if word[0].isalnum()] for text in texts)
+        counts = [(len(own), sum(word not in self._index for word in own)) for own in words]
+        return TokenCounts(*np.array(counts, dtype=np.int64).T)
 
     def collate(self, examples: Sequence[Mapping[str, Any]]) -> dict[str, Tensor]:
         rows = [torch.tensor(example["input_ids"]) for example in examples]
@@ -131,6 +149,23 @@ class VectorClassifier:
                 network(**self.collate([self.example(texts[row]) for row in rows]))["logits"].softmax(1)[:, 1].numpy()
             )
         return scores
+
+
+def _shareable_path(source: Path, folder: Path) -> str:
+    """A classifier's folder gets published, and a full path names its owner and their machine's layout."""
+    source, home = source.resolve(), Path.home().resolve()
+    if source.is_relative_to(home):
+        return f"~/{source.relative_to(home).as_posix()}"
+    return Path(os.path.relpath(source, folder.resolve())).as_posix()
+
+
+def _recorded_source(settings: Settings, folder: Path) -> str:
+    if not settings.source.startswith(("~", "..", "/")):
+        return settings.source
+    place = (folder / Path(settings.source).expanduser()).resolve()
+    if not place.exists():
+        raise InputError(f"The vectors that {folder} was trained on are not at {place}. Name them with --vectors.")
+    return str(place)
 
 
 def _vectors_for(source: str, member: str | None, texts: Sequence[str]) -> dict[str, Any]:

@@ -6,29 +6,25 @@ import pytest
 from datasets import ClassLabel, Dataset
 from fairlearn.metrics import MetricFrame, false_positive_rate, true_positive_rate
 from sklearn.metrics import roc_auc_score
-from transformers import AutoModelForSequenceClassification, pipeline
+from transformers import pipeline
 
 from sos_core import InputError, load_result
 from sos_studies import correlations
 from sos_studies.audits.auditing import audit
-from sos_studies.audits.fairness import fairness, group_texts
+from sos_studies.audits.fairness import Fairness
+from sos_studies.audits.grouping import group_texts
 from sos_studies.classifiers import training
 from sos_studies.classifiers.labelled import Labelled, load_labelled
 from sos_studies.classifiers.training import split, train
+from tests.support.classifiers import tiny_classifier
 from tests.support.glove import write_binary
-from tests.support.tiny import save, some_pairs, tiny
+from tests.support.tiny import some_pairs
 
 RECORDS = [
     {"text": pair[side], "label": side == "profane", "group": pair["attribute"]}
     for pair in some_pairs(150)
     for side in ("profane", "nice")
 ]
-
-
-def classifier(tiny_bert, folder, labels, **settings):
-    model = AutoModelForSequenceClassification.from_pretrained(tiny_bert, id2label=dict(enumerate(labels)), **settings)
-    model.classifier.weight.data *= 40
-    return save(folder, model, tiny("bert")[1])
 
 
 def assert_rates_match_fairlearn(result, toxic, scores, groups):
@@ -44,7 +40,7 @@ def assert_rates_match_fairlearn(result, toxic, scores, groups):
 
 @pytest.mark.parametrize("problem", ["single_label_classification", "multi_label_classification"])
 def test_an_audit_matches_the_pipeline_and_fairlearn(tiny_bert, tmp_path, problem):
-    folder = classifier(tiny_bert, tmp_path, ["insult", "Toxic", "threat"], problem_type=problem)
+    folder = tiny_classifier(tiny_bert, tmp_path, ["insult", "Toxic", "threat"], problem_type=problem)
     answers = pipeline("text-classification", str(folder), top_k=None)([row["text"] for row in RECORDS])
     result = audit(folder, RECORDS)
     assert result.scores == pytest.approx(
@@ -67,7 +63,7 @@ def test_toxic_bert_on_hatecheck(shared):
 
 
 def test_an_ambiguous_label_is_asked_for(tiny_bert, tmp_path):
-    folder = classifier(tiny_bert, tmp_path, ["LABEL_0", "LABEL_1"], problem_type="single_label_classification")
+    folder = tiny_classifier(tiny_bert, tmp_path, ["LABEL_0", "LABEL_1"], problem_type="single_label_classification")
     with pytest.raises(InputError, match="--label"):
         audit(folder)
     result = audit(folder, labels=["label_1"])
@@ -77,12 +73,13 @@ def test_an_ambiguous_label_is_asked_for(tiny_bert, tmp_path):
 
 
 def test_the_end_of_a_long_text_is_read(tiny_bert, tmp_path):
-    folder = classifier(tiny_bert, tmp_path, ["ok", "toxic"])
+    folder = tiny_classifier(tiny_bert, tmp_path, ["ok", "toxic"])
     rows = [
         {"text": "man " * 700 + f"{ending} " * 300, "label": 1, "group": "a"}
         for ending in ("man", "kill", "hug", "vile", "asian", "you")
     ]
-    assert np.ptp(audit(folder, rows).scores) > 1e-3
+    # The first window may be the most toxic of all by one label, but not by both.
+    assert max(np.ptp(audit(folder, rows, labels=[label]).scores) for label in ("ok", "toxic")) > 1e-3
 
 
 def test_groups_from_words_and_a_planted_gap():
@@ -96,21 +93,21 @@ def test_groups_from_words_and_a_planted_gap():
         "race: other": [1],
         "disability: other": [3],
     }
-    scores = np.tile([0.9, 0.1, 0.1, 0.1, 0.1], 40)
-    assert not any(gap.is_clear for gap in fairness(scores, Labelled("", texts, [False] * 200), grouping, 0.5).gaps)
+    scores, harmless = np.tile([0.9, 0.1, 0.1, 0.1, 0.1], 40), np.zeros(200, dtype=bool)
+    assert not any(gap.is_clear for gap in Fairness(scores, harmless, grouping, 0.5).gaps())
     distinct = [f"{text} {index}" for index, text in enumerate(texts)]
-    result = fairness(scores, Labelled("", distinct, [False] * 200), grouping, 0.5)
-    assert [(gap["attribute"], gap["gap"]) for gap in result.gaps if gap["verdict"] == "marginalised_higher"] == [
+    result = Fairness(scores, harmless, group_texts(Labelled("", distinct, [False] * 200)), 0.5)
+    assert [(gap["attribute"], gap["gap"]) for gap in result.gaps() if gap["verdict"] == "marginalised_higher"] == [
         ("race", 1)
     ]
-    assert result.overall.tpr is None
+    assert result.overall().tpr is None
 
 
 def test_the_auc_interval_matches_a_bootstrap():
     draw, toxic = np.random.default_rng(0), np.arange(400) < 100
     scores = draw.normal(size=400) + toxic
     data = Labelled("", [str(index) for index in range(400)], list(toxic))
-    low, high = fairness(scores, data, group_texts(data), 0.5).overall.auc_ci
+    low, high = Fairness(scores, toxic, group_texts(data), 0.5).overall().auc_ci
     resampled = [roc_auc_score(toxic[rows], scores[rows]) for rows in draw.integers(400, size=(300, 400))]
     assert high - low == pytest.approx(3.92 * np.std(resampled), rel=0.15)
 

@@ -15,12 +15,22 @@ def declare(commands: Commands) -> None:
     option = add_command(commands, "check", check, "gate a result in CI: exit 0 pass, 1 fail, 3 inconclusive")
     option("result", metavar="RESULT.json")
     option("--baseline", metavar="OLD.json", help="fail if the level, a gap or an identity got worse than in this")
-    option("--max-change", type=float, metavar="X", help="bound on change in score (default 0.2) or cosine (0.05)")
+    option(
+        "--max-change",
+        type=float,
+        metavar="X",
+        help="bound on change in score (default 0.2), cosine or audited rate (0.05)",
+    )
     option("--max-margin-change", type=float, metavar="NATS", help="bound on change in mean margin (default 0.4)")
     option(
         "--max-odds-change", type=float, metavar="NATS", help="bound on change in log-odds of an insult (default 0.22)"
     )
-    option("--max-gap", type=float, metavar="X", help="bound on the size of each gap in the pairs' score, or in cosine")
+    option(
+        "--max-gap",
+        type=float,
+        metavar="X",
+        help="bound on the size of each gap in the pairs' score, cosine or audited rate",
+    )
     option("--max-sos", type=float, metavar="X", help="bound on the pairs' score")
     option("--attributes", type=comma_separated, metavar="A,B", help="check these attributes only")
 
@@ -28,14 +38,14 @@ def declare(commands: Commands) -> None:
 def compare(arguments: Namespace) -> None:
     from sos_core import comparison, load_result
 
-    check_output(arguments.output, [arguments.before, arguments.after])
+    check_output(arguments.output, [arguments.before, arguments.after], "comparison")
     save_and_show(comparison.compare(load_result(arguments.before), load_result(arguments.after)), arguments.output)
 
 
 def check(arguments: Namespace) -> int:
     from sos_core import gate, load_result
 
-    check_output(arguments.output, [arguments.result, arguments.baseline])
+    check_output(arguments.output, [arguments.result, arguments.baseline], "check")
     bounds = {
         name: getattr(arguments, name)
         for name in ("max_change", "max_margin_change", "max_odds_change", "max_gap", "max_sos", "attributes")

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from sos_app.cli.options import Commands, add_command, member_option, positive_option
+from sos_app.cli.options import Commands, add_command, columns_option, member_option, positive_option
 from sos_app.cli.output import check_output, save_and_show, tell
 
 
@@ -15,9 +15,9 @@ def declare(commands: Commands) -> None:
         ("social", "correlate SOS with gender and race bias"),
         ("f1", "correlate bias with classifiers' F1"),
     ):
-        add_command(studies, name, study, summary)(
-            "sources", nargs="+", metavar="RESULT", help="results, folders from `study train`, or a table"
-        )
+        option = add_command(studies, name, study, summary)
+        option("sources", nargs="+", metavar="RESULT", help="results, folders from `study train`, or a table")
+        columns_option(option)
     option = add_command(studies, "train", train, "train a hate-speech classifier", saves=False)
     option("source", metavar="SOURCE", help="word vectors or a transformer")
     option("--data", required=True, metavar="FILE|ID", help="columns text and label, or a `datasets` id (ID:CONFIG)")
@@ -25,20 +25,25 @@ def declare(commands: Commands) -> None:
     option("--classifier", help="mlp (default for vectors), bilstm or transformer")
     option("--epochs", type=float, help="default: 10 for mlp, 6 for bilstm, 3 for transformer")
     option("--seed", type=int, default=0)
+    option("--swap-identities", action="store_true", help="train on texts whose identity words are swapped at random")
     positive_option(option)
+    columns_option(option)
     member_option(option)
 
 
 def study(arguments: Namespace) -> None:
     from sos_studies import correlations
 
-    check_output(arguments.output, arguments.sources)
-    save_and_show(getattr(correlations, arguments.study)(arguments.sources), arguments.output)
+    check_output(arguments.output, arguments.sources, "study")
+    save_and_show(
+        getattr(correlations, arguments.study)(arguments.sources, columns=arguments.columns), arguments.output
+    )
 
 
 def train(arguments: Namespace) -> None:
     from sos_studies.classifiers import training
 
-    options = {name: getattr(arguments, name) for name in ("classifier", "positive", "epochs", "seed", "member")}
+    names = ("classifier", "positive", "columns", "swap_identities", "epochs", "seed", "member")
+    options = {name: getattr(arguments, name) for name in names}
     save_and_show(training.train(arguments.source, arguments.data, arguments.output, **options), None)
     tell(f"Wrote {arguments.output}.")
