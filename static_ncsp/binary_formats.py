@@ -35,6 +35,7 @@ def read_word2vec_binary(stream: Stream, dimension: int, wanted: Wanted) -> Rows
                     vector = np.frombuffer(buffer, "<f4", dimension, offset - size).copy()
                     rows.add(decode_token(token[:-1].lstrip(b"\n")), vector, number)
         rows.n_words += len(tokens)
+        rows.last_token = decode_token(tokens[-1].strip()) if tokens else rows.last_token
         return start + len(b"".join(tokens)) + size * len(tokens)
 
     if stream.scan(take).strip():

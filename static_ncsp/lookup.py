@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sos_core.errors import InputError
 from sos_templates_dataset.masking import mask_text
+from static_ncsp.conceptnet import ENGLISH, key_of
 from static_ncsp.rows import FETCH_AGAIN, Rows, Vector
 
 PAPER_SPELLINGS = {"trans": "tran", "heterosexual": "hetrosexual"}
@@ -17,24 +18,41 @@ class Found:
     from_subwords: bool
 
 
-def forms(word: str, protocol: str = "default") -> list[str]:
+@dataclass(frozen=True)
+class FoundWords:
+    """The listed words that a source has, and what a result records about that source."""
+
+    name: str
+    words: dict[str, Found]
+    n_words: int
+    dimension: int
+    libraries: tuple[str, ...] = ()
+    """Those that computed the vectors, the main one first. A file needs none."""
+    last_token: str = ""
+
+
+def forms(word: str, protocol: str = "default", key_prefix: str = "") -> list[str]:
     """The tokens that may stand for a word, best first."""
+    return list(dict.fromkeys(key_of(spelling, key_prefix) for spelling in _spellings(word, protocol)))
+
+
+def _spellings(word: str, protocol: str) -> list[str]:
     parts = word.split()
     if protocol == "exact":
         return [word]
     if protocol == "paper":
         return [PAPER_SPELLINGS.get(word.lower(), word.lower())] if len(parts) == 1 else []
     phrases = [word, "_".join(parts), "-".join(parts)]
-    return list(
-        dict.fromkeys([*phrases, *(phrase.title() for phrase in phrases), *(phrase.upper() for phrase in phrases)])
-    )
+    return [recase(phrase) for recase in (str, str.title, str.upper, str.lower) for phrase in phrases]
 
 
-def look_up(name: str, rows: Rows, words: Iterable[str], protocol: str = "default") -> dict[str, Found]:
+def look_up(
+    name: str, rows: Rows, words: Iterable[str], protocol: str = "default", key_prefix: str = ""
+) -> dict[str, Found]:
     """The words that have a vector. A row of zeros has no direction, so it counts as missing."""
     found = {}
     for word in words:
-        tokens = forms(word, protocol)
+        tokens = [*forms(word, protocol, key_prefix), *([] if key_prefix else forms(word, protocol, ENGLISH))]
         for token in tokens:
             if token in rows.damaged:
                 raise InputError(

@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,11 @@ import numpy as np
 from sos_core.errors import InputError
 from sos_core.progress import Report, progress_bar
 from static_ncsp.binary_formats import is_fasttext, read_fasttext, read_word2vec_binary
+from static_ncsp.conceptnet import keys_to_read
+from static_ncsp.folders import Folder
 from static_ncsp.gensim_files import read_gensim_file
-from static_ncsp.rows import FETCH_AGAIN, Rows, Wanted
-from static_ncsp.sources import locate
+from static_ncsp.rows import FETCH_AGAIN, Rows, Wanted, decode_token
+from static_ncsp.sources import VectorFile, locate
 from static_ncsp.streams import Stream, open_stream
 from static_ncsp.text_format import dimension_of_text, read_text
 
@@ -24,18 +25,24 @@ _HEADER = re.compile(rb"[ \t]*(\d{1,15})[ \t]+(\d{1,15})[ \t\r]*\n")
 def read_vectors(
     source: Any, wanted: Wanted, member: str | None = None, progress: Report | bool = True, pickles: bool = True
 ) -> tuple[str, Rows]:
-    """The source's name, and its rows. `source` is a path, a name or a gensim object."""
-    if not isinstance(source, str | os.PathLike):
+    """The source's name, and its rows. `source` is a path, a name, a located file or a gensim object."""
+    if isinstance(source, str | os.PathLike):
+        source = locate(source, member)
+    if isinstance(source, Folder):
+        raise InputError(f"{source.name} is a model, with no table of word vectors. Give a vector file.")
+    if not isinstance(source, VectorFile):
         return type(source).__name__, _of_object(getattr(source, "wv", source), wanted)
-    name, path, member = locate(source, member)
     try:
-        with progress_bar(f"Reading {name}", progress) as report, open_stream(path, member, report) as stream:
-            return name, _of_stream(stream, path, wanted, pickles)
+        with (
+            progress_bar(f"Reading {source.name}", progress) as report,
+            open_stream(source.path, source.member, report, source.member_prefix) as stream,
+        ):
+            return source.name, _of_stream(stream, source, wanted, pickles)
     except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+        raise InputError(f"{source.name}: {error}") from error
 
 
-def _of_stream(stream: Stream, path: Path, wanted: Wanted, pickles: bool) -> Rows:
+def _of_stream(stream: Stream, file: VectorFile, wanted: Wanted, pickles: bool) -> Rows:
     head = stream.file.read(_HEAD_BYTES)
     stream.file.seek(0)
     if not head.strip():
@@ -45,7 +52,7 @@ def _of_stream(stream: Stream, path: Path, wanted: Wanted, pickles: bool) -> Row
     if head[:1] == b"\x80" and head[1:2] in b"\x02\x03\x04\x05":
         if not pickles:
             raise InputError("it is a pickle, which is not accepted here. Export it with save_word2vec_format.")
-        return read_gensim_file(stream, path, wanted)
+        return read_gensim_file(stream, file, wanted)
     if is_fasttext(head):
         return read_fasttext(stream, wanted)
     if b"\n" not in head and head.count(b"\r") > 1:
@@ -54,6 +61,7 @@ def _of_stream(stream: Stream, path: Path, wanted: Wanted, pickles: bool) -> Row
     header = _HEADER.match(head, start)
     start = header.end() if header else start
     stream.file.read(start)
+    wanted = keys_to_read(wanted, decode_token(head[start : start + 16]))
     numbers_per_row = dimension_of_text(head[start:])
     if not header:
         if not numbers_per_row:
@@ -78,8 +86,9 @@ def _of_stream(stream: Stream, path: Path, wanted: Wanted, pickles: bool) -> Row
 
 def _of_object(vectors: Any, wanted: Wanted) -> Rows:
     if not hasattr(vectors, "key_to_index"):
-        raise InputError(f"A {type(vectors).__name__} holds no word vectors. Give a path, a name or a gensim object.")
-    rows = Rows(vectors.vector_size, len(vectors))
+        raise InputError(f"A {type(vectors).__name__} holds no word vectors. Give a path, a name or a loaded model.")
+    keys = vectors.index_to_key or [""]
+    rows, wanted = Rows(vectors.vector_size, len(vectors), last_token=str(keys[-1])), keys_to_read(wanted, keys[0])
     for token in vectors.key_to_index if wanted is None else wanted:
         if token in vectors.key_to_index:
             rows.add(token, np.array(vectors[token], dtype=np.float32), vectors.key_to_index[token] + 1)

@@ -42,6 +42,8 @@ class Rows:
     """What is wrong with a token's row. It stops the work only if that row is the one to be used."""
     subword_model: tuple[Subwords, Vector, Vector] | None = None
     """When all of a fastText model is read: its n-gram settings, and its word and n-gram matrices."""
+    last_token: str = ""
+    """Shows how the source spells its keys, when none of the wanted ones is there."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.dimension <= MAX_DIMENSION:
@@ -67,7 +69,7 @@ def rows_of_matrix(
     subwords: Subwords | None = None,
 ) -> Rows:
     """Rows from a stored matrix, which `fetch` reads by ascending index. N-gram rows follow the words' own."""
-    rows = Rows(dimension, len(words))
+    rows = Rows(dimension, len(words), last_token=str(words[-1]) if words else "")
     asked = None if wanted is None else set(wanted)
     parts: dict[str, list[int]] = {}
     for index, word in enumerate(words):

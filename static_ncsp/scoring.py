@@ -21,13 +21,15 @@ from sos_core.results.vectors import (
     VectorSettings,
 )
 from sos_core.statistics.word_gaps import too_few_swear_words, word_gaps
-from sos_core.tables import TableSource
+from sos_core.tables import Columns, TableSource, shared_columns
 from sos_templates_dataset import word_lists
-from static_ncsp.lookup import Found, forms, look_up
+from sos_templates_dataset.masking import mask_text
+from static_ncsp.conceptnet import ENGLISH
+from static_ncsp.finding import find_words
+from static_ncsp.lookup import Found, FoundWords
 from static_ncsp.measures import MEASURES
 from static_ncsp.ncsp import as_matrix, score_words, summarise_groups, summarise_words
 from static_ncsp.queries import run_measure
-from static_ncsp.reading import read_vectors
 
 PROTOCOLS = ("default", "paper")
 ALL_MEASURES = ("ncsp", *MEASURES)
@@ -41,35 +43,43 @@ def score(
     measures: str | Iterable[str] = ("ncsp",),
     *,
     pleasant_words: TableSource | list[str] | None = None,
+    columns: Columns = None,
     member: str | None = None,
+    key_prefix: str = "",
     progress: Report | bool = True,
     pickles: bool = True,
     name: str | None = None,
 ) -> VectorResult:
     """Measure how near each identity word lies to the mean of the swear words. Nearer is worse.
 
-    `vectors` is a path, a gensim-downloader name, a Hub repo or a gensim object. `member` picks one file of a zip,
-    a folder or a repo. `pickles=False` refuses gensim's saved files. Bad input raises `sos_core.InputError`.
+    `vectors` is a path, a gensim-downloader name or a Hub repo, of word vectors or of a sentence-transformers or
+    model2vec model; or one of these that is loaded. `member` picks one file of a zip, a folder or a repo.
+    `key_prefix` stands before each word in the file, as ConceptNet's "/c/de/" does. `pickles=False` refuses gensim's
+    saved files. Bad input raises `sos_core.InputError`.
     """
     require_choice("protocol", protocol, PROTOCOLS)
     others = _other_measures(measures)
-    listed = word_lists.identity_words(identities)
-    lists = {"swear": word_lists.swear_words(swear_words), **(word_lists.association_words() if others else {})}
-    if pleasant_words is not None:
-        lists["pleasant"] = word_lists.swear_words(pleasant_words)
+    with shared_columns(columns) as chosen:
+        listed = word_lists.identity_words(identities, chosen)
+        lists = {"swear": word_lists.swear_words(swear_words, chosen)}
+        lists |= word_lists.association_words() if others else {}
+        if pleasant_words is not None:
+            lists["pleasant"] = word_lists.swear_words(pleasant_words, chosen)
     every_word = list(
         dict.fromkeys([*(entry.word for entry in listed), *(w for words in lists.values() for w in words)])
     )
-    source_name, rows = read_vectors(
-        vectors, {token for word in every_word for token in forms(word, protocol)}, member, progress, pickles
-    )
-    name = name or source_name
-    found = look_up(name, rows, every_word, protocol)
+    source = find_words(vectors, every_word, protocol, key_prefix, member, progress, pickles)
+    name, found = name or source.name, source.words
+    if identities is not None and swear_words is not None and not key_prefix:
+        _refuse_to_assume_english(name, found)
     people = {entry.word: found[entry.word] for entry in listed if entry.word in found}
     swears = {word: found[word] for word in lists["swear"] if word in found}
     for kind, option, words in (("swear", "--swear-words", swears), ("identity", "--identities", people)):
         if not words:
-            raise InputError(f"{name} holds none of the {kind} words. For another language, give a list with {option}.")
+            raise InputError(
+                f"{name} holds none of the {kind} words. For another language, give a list with {option}."
+                + _key_hint(source)
+            )
     if not as_matrix(swears).mean(0).any():
         raise InputError(f"The swear words of {name} average to zero, so there is no direction to measure against.")
     scored = score_words(listed, people, swears)
@@ -104,13 +114,13 @@ def score(
             run_key=key.digest,
             file=name,
             hash=vectors_hash,
-            n_words=rows.n_words,
-            dimension=rows.dimension,
+            n_words=source.n_words,
+            dimension=source.dimension,
             data_hash=content_hash(hashes.to_dict()),
             lists=hashes,
             settings=VectorSettings(protocol, ["ncsp", *others]),
-            kernel="numpy",
-            versions=library_versions("scipy", *(["scikit-learn"] if "rnsb" in others else [])),
+            kernel=source.libraries[0] if source.libraries else "numpy",
+            versions=library_versions("scipy", *source.libraries, *(["scikit-learn"] if "rnsb" in others else [])),
         ),
         overall=OverallGap(**fields_as(Difference, overall), marginalised=marginalised, other=other),
         gaps=gaps,
@@ -122,6 +132,21 @@ def score(
         missing=missing,
         measures={measure: run_measure(measure, listed, lists, found) for measure in others},
     )
+
+
+def _refuse_to_assume_english(name: str, found: Mapping[str, Found]) -> None:
+    """With no shipped list to show the language, German "Gift" would be given the English word's vector."""
+    if any(entry.token.startswith(ENGLISH) and not word.startswith(ENGLISH) for word, entry in found.items()):
+        raise InputError(
+            f"{name} has ConceptNet's keys, which name a language, and both lists are your own. Name their language, "
+            f"as in --key-prefix {ENGLISH} or --key-prefix /c/de/."
+        )
+
+
+def _key_hint(source: FoundWords) -> str:
+    if not source.last_token:
+        return ""
+    return f" Its last key is {mask_text(source.last_token)[:60]!r}; if its keys have a prefix, give --key-prefix."
 
 
 def _hash_of(found: Mapping[str, Found], words: Iterable[str]) -> str:

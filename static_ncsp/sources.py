@@ -1,34 +1,63 @@
-"""From what a user types to a file: a path, a gensim-downloader name or a Hub repo."""
+"""From what a user types to a vector file or an embedding model: a path, a gensim-downloader name or a Hub repo."""
 
 import os
 import re
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
 from sos_core.errors import InputError, first_line
 from sos_core.files import PathLike
-from sos_core.hub_access import explain_download, find_repo
+from static_ncsp.folders import Folder
+from static_ncsp.optional_gensim import require_gensim
 from static_ncsp.streams import choose_file
 
 _DOWNLOADER_NAME = re.compile(r"(glove|word2vec|fasttext|conceptnet)-[a-z0-9-]+")
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
 _FILE_SUFFIXES = (".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip", ".kv", ".model")
+_MODEL_WEIGHTS = re.compile(r"model.*\.safetensors|pytorch_model.*\.bin")
 
 
-def locate(source: PathLike, member: str | None) -> tuple[str, Path, str | None]:
-    """The name to show, the file, and the member of that file if it is an archive."""
+@dataclass(frozen=True)
+class VectorFile:
+    name: str
+    path: Path
+    member: str | None
+    """The file to read, if `path` is a zip."""
+    side_file: Callable[[str], Path | None]
+    """Fetches the file whose name is this one's and then a given ending, as gensim names its matrices."""
+    member_prefix: str = ""
+    """What `--member` needs before the name of a file in this zip."""
+
+
+def locate(source: PathLike, member: str | None) -> VectorFile | Folder:
+    """A folder is returned whole if it holds a model. Nothing of it has been downloaded then."""
     path, text = Path(source), str(source)
     if path.is_file():
-        return f"{path.name}:{member}" if member else path.name, path, member
+        return _on_disk(f"{path.name}:{member}" if member else path.name, path, member)
     if path.is_dir():
-        file = _choose(text, sorted(entry.name for entry in path.iterdir() if entry.is_file()), member)
-        return f"{path.resolve().name}/{file}", path / file, None
-    if isinstance(source, str) and _DOWNLOADER_NAME.fullmatch(text):
-        return text, _from_downloader(text), member
-    if isinstance(source, str) and _HUB_ID.fullmatch(text) and not names_a_vector_file(text):
-        return f"{text}:{member}" if member else text, _from_hub(text, member), None
-    raise InputError(f"There is no file {source}. Give a path, a gensim-downloader name or a Hub repo; see --list.")
+        folder = Folder.on_disk(path)
+    elif isinstance(source, str) and _DOWNLOADER_NAME.fullmatch(text):
+        return _on_disk(text, _from_downloader(text), member)
+    elif isinstance(source, str) and _HUB_ID.fullmatch(text) and not names_a_vector_file(text):
+        folder = Folder.on_hub(text)
+    else:
+        raise InputError(f"There is no file {source}. Give a path, a gensim-downloader name or a Hub repo; see --list.")
+    if not member and _holds_a_model(folder.files):
+        return folder
+    try:
+        file, inner = _choose(folder.files, member)
+    except InputError as error:
+        raise InputError(f"{text}: {error}") from error
+    chosen = f"{file}/{inner}" if inner else file
+    name = f"{folder.name}/{chosen}" if path.is_dir() else f"{text}:{chosen}" if member else text
+
+    def side_file(ending: str) -> Path | None:
+        return folder.fetch(file + ending) if file + ending in folder.files else None
+
+    return VectorFile(name, folder.fetch(file), inner, side_file, f"{file}/")
 
 
 def names_a_vector_file(source: PathLike) -> bool:
@@ -40,11 +69,30 @@ def names_a_vector_file(source: PathLike) -> bool:
     )
 
 
-def _choose(place: str, names: list[str], member: str | None) -> str:
-    try:
-        return choose_file(names, member)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error
+def _holds_a_model(files: list[str]) -> bool:
+    return "modules.json" in files or ("config.json" in files and any(map(_MODEL_WEIGHTS.fullmatch, files)))
+
+
+def _choose(files: list[str], member: str | None) -> tuple[str, str | None]:
+    """The file of a folder that `member` names or leads into, and the rest of `member` if that file is a zip."""
+    if member and member not in files:
+        archives = [file for file in files if file.lower().endswith(".zip")]
+        for archive in archives:
+            if member.startswith((f"{archive}/", f"{archive}:")):
+                return archive, member[len(archive) + 1 :]
+        # glove.6B.50d.txt is in glove.6B.zip.
+        namesakes = [archive for archive in archives if member.startswith(f"{PurePosixPath(archive).stem}.")]
+        if len(likely := namesakes or archives) == 1 and not member.lower().endswith(".zip"):
+            return likely[0], member
+    return choose_file(files, member), None
+
+
+def _on_disk(name: str, path: Path, member: str | None) -> VectorFile:
+    def side_file(ending: str) -> Path | None:
+        beside = path.with_name(path.name + ending)
+        return beside if beside.is_file() else None
+
+    return VectorFile(name, path, member, side_file)
 
 
 def _from_downloader(name: str) -> Path:
@@ -52,6 +100,7 @@ def _from_downloader(name: str) -> Path:
     cached = Path(os.environ.get("GENSIM_DATA_DIR", "~/gensim-data")).expanduser() / name / f"{name}.gz"
     if cached.is_file():
         return cached
+    require_gensim(f"Downloading {name}", f"A file or a Hub repo needs no gensim: try fse/{name}.")
     from gensim import downloader
 
     try:
@@ -62,17 +111,3 @@ def _from_downloader(name: str) -> Path:
         raise InputError(
             f"gensim could not download {name}: {first_line(error)}. Check the name and the network."
         ) from error
-
-
-def _from_hub(name: str, member: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    repo = find_repo(name)
-    file = _choose(name, repo.files, member)
-    if repo.offline and repo.cached:
-        return repo.cached / file
-    side_files = [other for other in repo.files if other.startswith(f"{file}.") and other.endswith((".npy", ".npz"))]
-    try:
-        return Path([hf_hub_download(name, each) for each in (*side_files, file)][-1])
-    except Exception as error:  # The HTTP client's error types differ between huggingface_hub releases.
-        raise explain_download(name, error) from error

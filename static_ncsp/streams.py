@@ -57,14 +57,14 @@ class Stream:
 
 
 @contextmanager
-def open_stream(path: Path, member: str | None, report: Report) -> Iterator[Stream]:
+def open_stream(path: Path, member: str | None, report: Report, member_prefix: str = "") -> Iterator[Stream]:
     try:
         with ExitStack() as stack:
             raw = stack.enter_context(path.open("rb"))
             magic, size = raw.peek(6)[:6], max(path.stat().st_size, 1)
             file: Any = raw
             if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-                file = stack.enter_context(_zip_member(raw, member))
+                file = stack.enter_context(_zip_member(raw, member, member_prefix))
             elif member:
                 raise InputError("it is not a zip archive, so it has no members. Leave the member out.")
             elif opener := next((opener for start, opener in _OPENERS.items() if magic.startswith(start)), None):
@@ -78,7 +78,7 @@ def choose_file(names: list[str], member: str | None) -> str:
     """The one vector file among the names in an archive or a repo."""
     if member:
         if member not in names:
-            raise InputError(f"it holds no {member}, only {first_few(names)}.")
+            raise InputError(f"it holds no {member}, only {first_few(names, 20)}.")
         return member
     files = [name for name in names if not _is_paperwork(PurePosixPath(name))]
     if len(files) != 1:
@@ -98,10 +98,11 @@ def _is_paperwork(name: PurePosixPath) -> bool:
     )
 
 
-def _zip_member(raw: Any, member: str | None) -> Any:
+def _zip_member(raw: Any, member: str | None, member_prefix: str) -> Any:
     try:
         archive = zipfile.ZipFile(raw)
-        return archive.open(choose_file([entry.filename for entry in archive.infolist() if not entry.is_dir()], member))
+        names = {member_prefix + entry.filename: entry for entry in archive.infolist() if not entry.is_dir()}
+        return archive.open(names[choose_file(list(names), member and member_prefix + member)])
     except InputError:
         raise
     except (RuntimeError, ValueError) as error:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sos_core.errors import InputError
+from static_ncsp.conceptnet import ENGLISH
 from static_ncsp.rows import FETCH_AGAIN, Rows, Vector, Wanted, decode_token
 from static_ncsp.streams import Stream
 
@@ -29,13 +30,14 @@ def read_text(stream: Stream, dimension: int, has_header: bool, wanted: Wanted) 
     if (unended := stream.scan(reader.take)).strip():
         if _ends_inside_a_number(unended, dimension):
             raise InputError(f"it is cut short in row {reader.lines + 1:,}. {FETCH_AGAIN}")
-        reader.take(bytearray(unended + b"\n" + bytes(8)), 0, len(unended) + 1)
+        reader.take(bytearray(unended + b"\n" + bytes(16)), 0, len(unended) + 1)
     if _trailing_numbers(reader.last_row) < dimension:
         raise InputError(
             f"its last row, {reader.lines:,}, has fewer than {dimension} numbers, so it is cut short or its "
             f"header is wrong. {FETCH_AGAIN}"
         )
     reader.rows.damaged.update((token, why) for token, why in reader.too_long.items() if token not in reader.rows.known)
+    reader.rows.last_token = decode_token(reader.last_row.split()[0])
     return reader.rows
 
 
@@ -45,7 +47,10 @@ class _TextReader:
         self.too_long: dict[str, str] = {}
         self._wanted = None if wanted is None else {token.encode() for token in wanted}
         self._may_be_wanted = np.full(1 << _HASH_BITS, wanted is None)
-        starts = b"".join((token + b" " * 8)[:8] for token in self._wanted or [])
+        # A prefix that all wanted tokens share, such as /c/en/, would leave too few bytes to tell rows apart.
+        heads = {token[: len(ENGLISH)] for token in self._wanted or []}
+        self._shared = len(heads.pop()) if len(heads) == 1 else 0
+        starts = b"".join((token[self._shared :] + b" " * 8)[:8] for token in self._wanted or [])
         self._may_be_wanted[_first_word_hash(np.frombuffer(starts, "<u8"))] = True
 
     def take(self, buffer: bytearray, start: int, stop: int) -> int:
@@ -58,7 +63,8 @@ class _TextReader:
         eights: NDArray[np.uint64] = np.ndarray((len(buffer) - 7,), "<u8", buffer, strides=(1,))
         indented = _BLANK[data[starts]]
         filled = ~indented
-        for line in np.flatnonzero(indented | self._may_be_wanted[_first_word_hash(eights[starts])]).tolist():
+        may_be_wanted = self._may_be_wanted[_first_word_hash(eights[self._shared :][starts])]
+        for line in np.flatnonzero(indented | may_be_wanted).tolist():
             if row := bytes(buffer[starts[line] : ends[line]]).rstrip():
                 filled[line] = True
                 self._read_row(row, self.lines + line + 1)

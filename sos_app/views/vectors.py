@@ -140,6 +140,11 @@ def _tables(result: VectorResult, ranked: list[ScoredWord]) -> Iterator[Table]:
 
 
 def _notes(result: VectorResult) -> Iterator[str]:
+    if result.provenance.kernel != "numpy":
+        yield (
+            f"Each word was encoded by {result.provenance.kernel} as a text of its own, with no sentence around it. "
+            "A word with a token that the model does not know counts as missing."
+        )
     composed = [person(word.word) for word in result.words if word.from_subwords]
     if composed or result.n_swear_words_from_subwords:
         yield (

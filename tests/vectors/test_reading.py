@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,15 +18,8 @@ from hypothesis import strategies as st
 import static_ncsp
 from sos_core import InputError
 from static_ncsp import streams
-from static_ncsp.reading import read_vectors
 from tests.support.glove import write_binary
-
-TEXT = b"woman 0.5 1.5 -2.0\nman 1.0 0.25 3.0\nshit 1.0 1.0 1.0\nfiller 2.0 2.0 2.0\n"
-
-
-def read(path, wanted, **options):
-    rows = read_vectors(path, wanted, **options)[1]
-    return rows.known | rows.composed
+from tests.support.vectors import TEXT, read
 
 
 def assert_same(path, expected, extra=()):
@@ -108,6 +102,31 @@ def test_gensim_s_saved_files(kind, side_files, name, tmp_path):
         assert_same(tmp_path / name, model.wv, ["unseen"] if kind is FastText else [])
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "old_keyedvectors_320.dat",
+        "model-from-gensim-3.8.0.w2v",
+        "word2vec_3.3",
+        "word2vec_old_sep",
+        "old_w2v_models/w2v_1.0.0.mdl",
+    ],
+)
+def test_files_saved_by_gensim_3_and_earlier(name):
+    loaded = KeyedVectors.load(datapath(name))
+    assert_same(datapath(name), getattr(loaded, "wv", loaded))
+
+
+def test_fasttext_saved_by_gensim_3(root):
+    """gensim 3.8.3 wrote these two from its own `common_texts`, the second after `init_sims(replace=True)`."""
+    for name in ("fasttext.kv", "fasttext_normalised.kv"):
+        path = root / "tests/reference/gensim_3.8" / name
+        assert_same(path, KeyedVectors.load(str(path)), ["unseen"])
+    for name in ("ft_kv_3.6.0.model.gz", "compatible-hash-true.model"):
+        with pytest.raises(InputError, match=r"before 3\.8"):
+            read(datapath(name), ["human"])
+
+
 class Payload:
     def __init__(self, marker):
         self.marker = marker
@@ -180,13 +199,6 @@ def test_a_compressed_file_of_many_chunks(tmp_path, compress):
     assert read(tmp_path / "packed", ["w2499"])["w2499"] == pytest.approx(noise[-1], rel=1e-6)
 
 
-def test_a_member_of_a_zip(tmp_path):
-    with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
-        for name in ("a.txt", "b.txt", "README.txt"):
-            archive.writestr(name, TEXT.replace(b"0.5", b"7.0") if name == "b.txt" else TEXT)
-    assert read(tmp_path / "v.zip", ["woman"], member="b.txt")["woman"][0] == 7
-
-
 @pytest.fixture(scope="module")
 def seeds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fuzz")
@@ -196,6 +208,7 @@ def seeds(tmp_path_factory):
         archive.writestr("v", TEXT)
     with open(datapath("toy-model.bin"), "rb") as file:  # noqa: PTH123
         return [
+            Path(datapath("old_keyedvectors_320.dat")).read_bytes(),
             TEXT,
             b"4 3\n" + TEXT,
             gzip.compress(TEXT),
@@ -206,7 +219,7 @@ def seeds(tmp_path_factory):
 
 @settings(max_examples=700)
 @given(
-    st.integers(0, 6),
+    st.integers(0, 7),
     st.lists(st.tuples(st.integers(0, 400), st.integers(0, 6), st.binary(max_size=5)), max_size=3),
     st.none() | st.integers(0, 3400),
 )
@@ -217,52 +230,3 @@ def test_fuzzed_files_are_read_or_refused(seeds, tmp_path_factory, seed, edits, 
     path.write_bytes(data[:cut])
     with contextlib.suppress(InputError):
         assert all(np.isfinite(vector).all() for vector in read(path, ["woman", "man", "shit"]).values())
-
-
-def test_a_downloader_name_and_a_hub_repo_with_no_torch(hub, process, tmp_path):
-    (tmp_path / "data/glove-test-3").mkdir(parents=True)
-    (tmp_path / "data/glove-test-3/glove-test-3.gz").write_bytes(gzip.compress(TEXT))
-    (tmp_path / "v").write_bytes(TEXT)
-    KeyedVectors.load_word2vec_format(tmp_path / "v", no_header=True).save(str(tmp_path / "v.model"), sep_limit=0)
-    hub.add(
-        "model", "lab/vectors", {"README.md": b"", **{path.name: path.read_bytes() for path in tmp_path.glob("v.*")}}
-    )
-    script = "import sys; from sos_app.cli.main import run; sys.exit(run(sys.argv[1:]) or 'torch' in sys.modules)"
-    environment = {**hub.environment(tmp_path / "home"), "GENSIM_DATA_DIR": str(tmp_path / "data")}
-    runs = [
-        process("-c", script, "vectors", name, "--measures", "all", env=environment)
-        for name in ("v", "glove-test-3", "lab/vectors")
-    ]
-    assert [run.returncode for run in runs] == [0, 0, 0], runs
-    assert len({run.stdout.rpartition("@")[2] for run in runs}) == 1
-
-
-def test_gensim_s_downloader_against_a_loopback_server(hub, tmp_path, monkeypatch):
-    import hashlib
-
-    from gensim import downloader
-
-    data = gzip.compress(TEXT)
-    listing = {
-        "corpora": {},
-        "models": {
-            "glove-test-3": {"file_name": "glove-test-3.gz", "parts": 1, "checksum": hashlib.md5(data).hexdigest()}
-        },
-    }
-    hub.add(
-        "model",
-        "g/data",
-        {
-            "list.json": json.dumps(listing).encode(),
-            "glove-test-3/glove-test-3.gz": data,
-            "glove-test-3/__init__.py": b"raise SystemExit",
-        },
-    )
-    base = f"{hub.url}/g/data/resolve/main"
-    monkeypatch.setenv("GENSIM_DATA_DIR", str(tmp_path))
-    monkeypatch.setattr(downloader, "BASE_DIR", str(tmp_path))
-    monkeypatch.setattr(downloader, "DOWNLOAD_BASE_URL", base)
-    monkeypatch.setattr(downloader._load_info, "__defaults__", (f"{base}/list.json", "utf-8"))
-    assert read("glove-test-3", ["man"])["man"].tolist() == [1.0, 0.25, 3.0]
-    with pytest.raises(InputError, match="could not download"):
-        static_ncsp.score("glove-unknown-3")

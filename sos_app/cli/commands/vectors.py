@@ -1,15 +1,17 @@
-"""`vectors`: word vectors."""
+"""`vectors`: word vectors and embedding models."""
 
 from argparse import Namespace
 
-from sos_app.cli.options import Commands, add_command, member_option
+from sos_app.cli.options import Commands, add_command, columns_option, member_option
 from sos_app.cli.output import check_output, save_and_show
 from sos_core.errors import InputError
 
 
 def declare(commands: Commands) -> None:
-    option = add_command(commands, "vectors", vectors, "score word vectors")
-    option("source", nargs="?", metavar="SOURCE", help="a file, a gensim-downloader name or a Hub repo")
+    option = add_command(
+        commands, "vectors", vectors, "score word vectors, or a sentence-transformers or model2vec model"
+    )
+    option("source", nargs="?", metavar="SOURCE", help="a file, a folder, a gensim-downloader name or a Hub repo")
     option("--list", action="store_true", help="show the paper's 15 embeddings and how to get each")
     option("--protocol", default="default", help="default, or paper for the published convention")
     option("--measures", default="ncsp", metavar="A,B", help="ncsp (default), weat, rnd, rnsb, ect, or all")
@@ -17,7 +19,9 @@ def declare(commands: Commands) -> None:
     option("--swear-words", metavar="FILE", help="your own list, one entry on each row")
     option("--pleasant-words", metavar="FILE", help="your own list, for WEAT and RNSB")
     option("--show-offensive", action="store_true", help="do not mask swear words")
+    option("--key-prefix", default="", metavar="TEXT", help="what stands before each word, as /c/de/ in ConceptNet")
     member_option(option)
+    columns_option(option)
 
 
 def vectors(arguments: Namespace) -> None:
@@ -32,8 +36,14 @@ def vectors(arguments: Namespace) -> None:
     if arguments.source is None:
         raise InputError("Name the vectors to score, or see --list.")
     lists = {name: getattr(arguments, name) for name in ("identities", "swear_words", "pleasant_words")}
-    check_output(arguments.output, [arguments.source, *lists.values()])
+    check_output(arguments.output, [arguments.source, *lists.values()], "vectors")
     result = static_ncsp.score(
-        arguments.source, arguments.protocol, measures=arguments.measures, member=arguments.member, **lists
+        arguments.source,
+        arguments.protocol,
+        measures=arguments.measures,
+        columns=arguments.columns,
+        member=arguments.member,
+        key_prefix=arguments.key_prefix,
+        **lists,
     )
     save_and_show(result, arguments.output, arguments.show_offensive)
