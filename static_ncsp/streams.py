@@ -20,8 +20,8 @@ try:
     from isal.igzip import open as open_gzip
     from isal.isal_zlib import error as gzip_error
 except ModuleNotFoundError:  # isal is the faster, but has no wheel for Windows on Arm.
-    from gzip import open as open_gzip  # type: ignore[assignment]
-    from zlib import error as gzip_error
+    from gzip import open as open_gzip
+    from zlib import error as gzip_error  # type: ignore[assignment]
 
 _CHUNK = 2 << 20
 _OPENERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": open_gzip, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
