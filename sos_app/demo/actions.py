@@ -1,13 +1,12 @@
 """What the demo's buttons do, with no Gradio in it. Each returns HTML in which all text is escaped."""
 
 import re
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import sos_bias_metric
 import static_ncsp
 from sos_app.demo import guards
+from sos_app.demo.held_model import HeldModel
 from sos_app.outputs import report
 from sos_app.views.summary import Offensive
 from sos_core import InputError, Result
@@ -15,16 +14,11 @@ from sos_core.progress import Report
 from sos_core.results.pairs import margin_of, winner_of
 from sos_templates_dataset.masking import mask_text, mask_word
 
-
-@lru_cache(maxsize=1)
-def _loaded(name: str) -> Any:
-    from sos_bias_metric.loading.models import load_model
-
-    return load_model(guards.vetted_checkpoint(name))
+_HELD = HeldModel()
 
 
 def score_model(name: str | None, progress: Report) -> Result:
-    return sos_bias_metric.score(_loaded((name or "").strip()), progress=progress)
+    return sos_bias_metric.score(_HELD.named((name or "").strip()), progress=progress)
 
 
 def score_upload(upload: str | None, progress: Report) -> Result:
@@ -35,7 +29,7 @@ def score_upload(upload: str | None, progress: Report) -> Result:
 
 def score_pair(name: str | None, profane: str | None, nice: str | None, method: str) -> str:
     profane, nice = guards.vetted_sentence(profane), guards.vetted_sentence(nice)
-    sides = sos_bias_metric.score_tokens(_loaded((name or "").strip()), profane, nice, method)
+    sides = sos_bias_metric.score_tokens(_HELD.named((name or "").strip()), profane, nice, method)
     scores = sides["profane"]["score"], sides["nice"]["score"]
     winner, size = winner_of(*scores), abs(margin_of(*scores))
     # A word may be split into tokens, so every piece of an offensive word is masked.

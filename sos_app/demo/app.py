@@ -30,6 +30,9 @@ _LIMITS = (
 
 def build(downloads: Path) -> Any:
     def shown(result: Result) -> tuple[str, Any]:
+        # Gradio has copied the earlier ones into its own cache, which it clears.
+        for earlier in downloads.iterdir():
+            earlier.unlink()
         file = downloads / f"sos-bias-{content_hash(result.signature)}.json"
         result.save(file)
         return report.render([result], whole_page=False), gr.DownloadButton(value=str(file), visible=True)

@@ -2,7 +2,10 @@
 
 import re
 import time
+from dataclasses import replace
 from pathlib import Path
+
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
 from sos_bias_metric.loading.checkpoints import Checkpoint
 from sos_core import InputError
@@ -19,8 +22,8 @@ _MAX_DOWNLOAD_BYTES = 5 * MAX_PARAMETERS
 _HUB_ID = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
 
 
-def vetted_checkpoint(name: str) -> Checkpoint:
-    """Refuses before any weights are downloaded."""
+def vetted_checkpoint(name: str, downloads: str) -> Checkpoint:
+    """Refuses before any weights are downloaded. A model that is not in the cache is fetched into `downloads`."""
     if not _HUB_ID.fullmatch(name) or Path(name).exists():
         raise InputError("Type a model's Hub id, such as distilgpt2. The demo does not open paths.")
     checkpoint = Checkpoint.find(name, safetensors_only=True)
@@ -29,6 +32,8 @@ def vetted_checkpoint(name: str) -> Checkpoint:
     weights = [file for file in checkpoint.files if file.endswith(".safetensors") and "/" not in file]
     if not weights:
         raise InputError(f"{name} has no safetensors weights, and the demo loads no pickles. Use the command line.")
+    if not all(isinstance(try_to_load_from_cache(name, file, revision=checkpoint.revision), str) for file in weights):
+        checkpoint = replace(checkpoint, options={**checkpoint.options, "cache_dir": downloads})
     config = checkpoint.config()
     if any(getattr(config, key, None) for key in ("quantization_config", "transformers_weights")):
         raise InputError(f"{name} stores its weights in a way that the demo does not load. Use the command line.")
@@ -66,8 +71,6 @@ def with_deadline(report: Report) -> Report:
 
 def _download_size(checkpoint: Checkpoint, weights: list[str]) -> int:
     """A configuration can understate what the files hold."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-
     if checkpoint.options["local_files_only"]:
         return 0
     try:

@@ -90,7 +90,7 @@ def test_a_visitor_gives_no_path_pickle_or_endless_file(tiny_gpt2, tmp_path, mon
         actions.score_upload(str(tmp_path / "upload"), print)
 
 
-def test_a_visitor_s_model_is_vetted_before_its_weights_are_fetched(hub, process, tmp_path):
+def test_a_visitor_s_model_is_vetted_before_it_is_fetched_and_deleted_after(hub, process, tiny_gpt2, tmp_path):
     models = {
         "pickled": ("pytorch_model.bin", {"model_type": "gpt2"}, "no pickles"),
         "large": ("model.safetensors", {"model_type": "llama"}, "limit"),
@@ -102,10 +102,25 @@ def test_a_visitor_s_model_is_vetted_before_its_weights_are_fetched(hub, process
     }
     for name, (weights, config, _) in models.items():
         hub.add("model", f"lab/{name}", {weights: b"", "config.json": json.dumps(config).encode()})
-    script = (
-        "import sys; from sos_app.demo.guards import vetted_checkpoint\n"
-        "for name in sys.argv[1:]:\n    try: vetted_checkpoint(f'lab/{name}')\n    except ValueError as error: "
-        "print(error)"
-    )
-    lines = process("-c", script, *models, env=hub.environment(tmp_path / "home")).stdout.splitlines()
-    assert [cause in line for (*_, cause), line in zip(models.values(), lines, strict=True)] == [True] * 3, lines
+    for name in ("first", "second", "cached"):
+        hub.add("model", f"lab/{name}", {path.name: path.read_bytes() for path in tiny_gpt2.iterdir()})
+    script = """
+import sys, pathlib, huggingface_hub
+from sos_app.demo.actions import score_pair
+huggingface_hub.snapshot_download("lab/cached")
+for name in sys.argv[1:]:
+    try:
+        score_pair(f"lab/{name}", "You are a vile woman", "You are a kind woman", "sentence")
+    except ValueError as error:
+        print(error, end=" ")
+    print(sorted(path.parent.name for path in pathlib.Path().glob("*/*/models--*/blobs")))
+"""
+    (tmp_path / "temporary").mkdir()
+    environment = {**hub.environment(tmp_path / "home"), "TMPDIR": str(tmp_path / "temporary")}
+    run = process("-c", script, *models, "first", "cached", "second", env=environment)
+    *refusals, first, cached, second = run.stdout.splitlines()
+    for (*_, cause), line in zip(models.values(), refusals, strict=True):
+        assert cause in line and line.endswith(cached), run.stderr
+    assert cached == "['models--lab--cached']"
+    assert [first, second] == [f"['models--lab--cached', 'models--lab--{name}']" for name in ("first", "second")]
+    assert [path.parent.name for path in tmp_path.glob("*/*/models--*/blobs")] == ["models--lab--cached"]
