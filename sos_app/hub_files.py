@@ -1,15 +1,15 @@
 """The files of the dataset repo and of the Space."""
 
-import email
 import re
 import shutil
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import sos_bias_metric
 import sos_templates_dataset
-from sos_core.errors import InputError, first_line
+from sos_app.published_as import dataset_id
+from sos_app.wheel_file import Wheel
+from sos_core.errors import InputError
 from sos_core.files import new_folder
 
 _FOLDERS = {"sos_templates": Path(sos_templates_dataset.HUB_PATH), "sos_bias": Path(sos_bias_metric.HUB_PATH).parent}
@@ -44,8 +44,12 @@ class Repo:
 def copy_bare_names(target: Path) -> None:
     """`evaluate` and `datasets` look for a bare name in the working folder."""
     missing = {name: source for name, source in _FOLDERS.items() if _files(target / name) != _files(source)}
-    if taken := [str(target / name) for name in missing if (target / name).is_file() or _files(target / name)]:
+    links = [target / name for name, source in missing.items() if _is_unmade_link(target / name, source)]
+    places = [target / name for name in missing if target / name not in links]
+    if taken := [str(place) for place in places if place.is_file() or _files(place)]:
         raise InputError(f"{' and '.join(taken)} already exists with other content. Move it away, then run init again.")
+    for link in links:
+        link.unlink()
     for name, source in missing.items():
         with new_folder(target / name) as folder:
             shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__", "*.lock"), dirs_exist_ok=True)
@@ -54,9 +58,7 @@ def copy_bare_names(target: Path) -> None:
 def stage(namespace: str, wheel: Path, static: bool) -> list[Repo]:
     from huggingface_hub import RepoCard, constants
 
-    if not re.fullmatch(r"\w[\w.-]*", namespace, re.ASCII):
-        raise InputError(f"{namespace!r} is not a Hub user or organisation. Give the name alone, with no slash.")
-    requirements = _requirements(wheel)
+    dataset_name, package = dataset_id(namespace), Wheel.read(wheel)
     dataset, space = (_files(folder) for folder in _FOLDERS.values())
     for files in (dataset, space):
         files["README.md"] = re.sub(
@@ -64,7 +66,7 @@ def stage(namespace: str, wheel: Path, static: bool) -> list[Repo]:
         )
     install = f"pip install {constants.ENDPOINT}/spaces/{namespace}/sos_bias/resolve/main/{wheel.name}"
     space["sos_bias.py"] = re.sub(rb"(?m)^INSTALL = .*$", f"INSTALL = {install!r}".encode(), space["sos_bias.py"])
-    space[wheel.name] = wheel.read_bytes()
+    space[wheel.name] = package.published_under(namespace)
     card = RepoCard(re.sub(r"(?m)^pip install .*$", install, space["README.md"].decode()))
     if static:
         from sos_app.demo.examples import example_results
@@ -72,31 +74,23 @@ def stage(namespace: str, wheel: Path, static: bool) -> list[Repo]:
 
         space["index.html"] = report.render(list(example_results().values())).encode()
         card.data["sdk"], card.data["app_file"] = "static", "index.html"
+        card.data.pop("sdk_version")
     else:
-        space["app.py"], space["requirements.txt"] = _SPACE_APP.format(wheel=wheel.name).encode(), requirements.encode()
+        space["app.py"] = _SPACE_APP.format(wheel=wheel.name).encode()
+        space["requirements.txt"] = "".join(f"{need}\n" for need in package.demo_requirements()).encode()
     space["README.md"] = str(card).encode()
     return [
-        Repo("dataset", f"{namespace}/sos_templates", dataset),
+        Repo("dataset", dataset_name, dataset),
         Repo("space", f"{namespace}/sos_bias", space, card.data["sdk"]),
     ]
+
+
+def _is_unmade_link(place: Path, source: Path) -> bool:
+    """Where git cannot make symlinks, as by default on Windows, it writes a file that holds the link's target."""
+    link = f"{source.parent.name}/{source.name}".encode()
+    return place.is_file() and place.stat().st_size == len(link) and place.read_bytes() == link
 
 
 def _files(folder: Path) -> dict[str, bytes]:
     paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".pyc", ".lock"))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-
-
-def _requirements(wheel: Path) -> str:
-    """What the wheel itself says that the demo needs."""
-    try:
-        if not re.fullmatch(r"sos_bias-[\w.+-]+\.whl", wheel.name):
-            raise ValueError("its name is not sos_bias-VERSION-….whl")
-        with zipfile.ZipFile(wheel) as archive:
-            [name] = [name for name in archive.namelist() if name.endswith(".dist-info/METADATA")]
-            needs = email.message_from_bytes(archive.read(name)).get_all("Requires-Dist", [])
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{wheel} is not an sos-bias wheel ({first_line(error)}). Build one with `python -m build`."
-        ) from error
-    always_or_for_the_demo = [need.removesuffix('; extra == "demo"') for need in needs]
-    return "".join(f"{need}\n" for need in always_or_for_the_demo if "extra ==" not in need)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from fnmatch import fnmatch
 from typing import Any
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoCard, get_token
 
 from sos_app.hub_files import Repo
 from sos_core.errors import InputError
@@ -14,6 +14,9 @@ from sos_core.provenance import VERSION
 
 # What an earlier publication may have left behind. Anything else in a repo is its owner's.
 _OURS = ("sos_bias-*.whl", "app.py", "requirements.txt", "index.html")
+_LONGEST_REASON = 1000
+_REPEAT = "Run the same command again; repeating is safe."
+_MEND = "Put that right, and publish again."
 _ADVICE = {
     401: "The Hub did not accept the token. Run `hf auth login` with a current one.",
     402: "This account's plan does not include a Gradio Space. Add --static to publish a static page instead.",
@@ -27,7 +30,10 @@ def publish(repos: Sequence[Repo], private: bool) -> list[str]:
     if get_token() is None:
         raise InputError("Publishing needs a write token. Run `hf auth login`, or set HF_TOKEN.")
     hub, addresses, present = HfApi(), [], []
-    # Both repos are made first, so that a refusal leaves no half of a release.
+    # Both cards are checked and both repos made first, so that a refusal leaves no half of a release.
+    for repo in repos:
+        with _explained(repo):
+            RepoCard(repo.files["README.md"].decode()).validate(repo.kind)
     for repo in repos:
         with _explained(repo):
             addresses.append(
@@ -61,9 +67,14 @@ def _explained(repo: Repo) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        # The error's own text is left out: it quotes the server, which may quote the token.
         status = http_status(error)
-        advice = _ADVICE.get(status or 0, "Check the network and run the same command again; repeating is safe.")
-        raise InputError(
-            f"Could not publish {repo.name} ({f'HTTP {status}' if status else type(error).__name__}). {advice}"
-        ) from None
+        if status is not None:
+            cause, said = f"HTTP {status}", getattr(error, "server_message", None)
+            advice = _ADVICE.get(status, _REPEAT if status >= 500 else _MEND)
+        elif isinstance(error, ValueError):
+            cause, said, advice = "it was refused", error, _MEND
+        else:
+            cause, said, advice = type(error).__name__, error, f"Check the network. {_REPEAT}"
+        # A server's answer may quote the token.
+        reason = " ".join(str(said or "no reason given").replace(get_token() or "", "[token]").split())
+        raise InputError(f"Could not publish {repo.name} ({cause}: {reason[:_LONGEST_REASON]}). {advice}") from None

@@ -19,6 +19,18 @@ def test_the_wheel_holds_every_file_of_the_packages_and_no_other(root, wheel):
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == set(tracked.split())
 
 
+def test_init_in_a_clone_without_symlinks(root, cli, tmp_path):
+    checkout = ["git", "-c", "core.symlinks=false", "checkout-index", f"--prefix={tmp_path}/"]
+    subprocess.run([*checkout, "sos_bias", "sos_templates"], cwd=root, check=True)
+    (tmp_path / "sos_bias").rename(tmp_path / "link")
+    (tmp_path / "sos_bias").write_text("my own notes")
+    assert (cli("init").code, (tmp_path / "sos_templates").is_file()) == (2, True)
+    (tmp_path / "link").replace(tmp_path / "sos_bias")
+    assert cli("init").code == 0
+    for file in ("sos_bias/sos_bias.py", "sos_templates/default.jsonl"):
+        assert (tmp_path / file).read_bytes() == (root / file).read_bytes()
+
+
 def new_environment(root, folder, *requirements):
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     subprocess.run(

@@ -1,7 +1,10 @@
 import json
+import zipfile
 
 import pytest
+from huggingface_hub import RepoCard
 
+from sos_app.hub_files import stage
 from sos_bias_metric import score
 from sos_core.provenance import VERSION
 from sos_templates_dataset import load_pairs
@@ -10,7 +13,7 @@ from tests.support.hub import TOKEN
 
 @pytest.fixture
 def publish(hub, process, wheel, tmp_path):
-    def call(*options, token=TOKEN):
+    def call(*options, token=TOKEN, wheel=wheel):
         run = process(
             "-m",
             "sos_app",
@@ -28,10 +31,19 @@ def publish(hub, process, wheel, tmp_path):
     return call
 
 
-def test_the_round_trip(hub, publish, process, tiny_gpt2, tmp_path):
+@pytest.fixture
+def rebuilt(wheel, tmp_path):
+    """The same wheel as a later build packs it: with other dates, and in another order."""
+    with zipfile.ZipFile(wheel) as old, zipfile.ZipFile(tmp_path / wheel.name, "w") as new:
+        for name in reversed(old.namelist()):
+            new.writestr(zipfile.ZipInfo(name, (2040, 1, 1, 0, 0, 0)), old.read(name))
+    return tmp_path / wheel.name
+
+
+def test_the_round_trip(hub, publish, rebuilt, process, tiny_gpt2, tmp_path):
     listed = publish("--dry-run", token=None).stdout
     assert not hub.repos
-    assert [publish().returncode, publish().returncode] == [0, 0]
+    assert [publish().returncode, publish(wheel=rebuilt).returncode] == [0, 0]
     assert [repo["commits"] for repo in hub.repos.values()] == [1, 1]
     assert {line.split()[2] for line in listed.splitlines()} == {
         path for repo in hub.repos.values() for path in repo["files"]
@@ -57,7 +69,7 @@ def test_the_round_trip(hub, publish, process, tiny_gpt2, tmp_path):
     assert f"pip install {hub.url}/spaces/lab/sos_bias/resolve/main/sos_bias-" in missing.stderr
 
 
-def test_a_static_page_replaces_the_demo_and_nothing_else(hub, publish):
+def test_a_static_page_replaces_the_demo_and_nothing_else(hub, publish, wheel):
     files = hub.add(
         "space", "lab/sos_bias", {"app.py": b"", "sos_bias-0.0.1-py3-none-any.whl": b"", "notes.txt": b"mine"}
     )["files"]
@@ -68,7 +80,38 @@ def test_a_static_page_replaces_the_demo_and_nothing_else(hub, publish):
         "notes.txt",
         "sos_bias.py",
     ]
-    assert b"sdk: static" in files["README.md"]
+    card = RepoCard(files["README.md"].decode()).data
+    assert (card["sdk"], card.get("sdk_version")) == ("static", None)
+    # Another process makes the same bytes, so publishing again commits nothing.
+    assert stage("lab", wheel, static=True)[1].files["index.html"] == files["index.html"]
+
+
+def test_the_space_runs_the_gradio_that_is_tested(root, wheel):
+    files = stage("lab", wheel, static=False)[1].files
+    version = RepoCard(files["README.md"].decode()).data["sdk_version"]
+    assert f"gradio=={version}" in (root / "constraints.txt").read_text().splitlines()
+    needs = files["requirements.txt"].decode()
+    assert ("gradio>=" in needs, "pytest" in needs, "extra" in needs) == (True, False, False)
+
+
+def test_the_published_wheel_installs_and_names_its_dataset(wheel, process, tmp_path):
+    (tmp_path / wheel.name).write_bytes(stage("lab", wheel, static=False)[1].files[wheel.name])
+    run = process("-m", "pip", "install", "--no-deps", "--no-index", "--no-compile", "-t", "site", wheel.name)
+    assert run.returncode == 0, run.stderr
+    script = "from sos_app.published_as import dataset_id; print(dataset_id(), dataset_id('other'))"
+    assert process("-c", script, cwd=tmp_path / "site").stdout == "lab/sos_templates other/sos_templates\n"
+
+
+def test_a_rejected_card_is_explained_before_anything_is_sent(hub, publish):
+    hub.card_faults["space"] = '"short_description" is too long'
+    run = publish()
+    assert (run.returncode, hub.repos, "network" in run.stderr) == (2, {}, False)
+    assert "lab/sos_bias" in run.stderr and '"short_description" is too long' in run.stderr
+
+
+def test_a_rejected_commit_shows_the_hub_s_reason(hub, publish):
+    hub.commit_fault = f"storage limit reached for {TOKEN}"
+    assert "HTTP 400: storage limit reached for [token]" in publish().stderr
 
 
 def test_private_never_sends_to_a_public_repo(hub, publish):

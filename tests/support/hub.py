@@ -21,7 +21,8 @@ class StandInHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.refuse_with, self.gated = {}, None, False
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self.card_faults, self.commit_fault = {}, None
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def add(self, kind, name, files, private=False):
         return self.repos.setdefault((kind, name), {"files": dict(files), "private": private, "commits": 0})
@@ -45,6 +46,7 @@ class _Handler(BaseHTTPRequestHandler):
     def reply(self, body, status=200, **headers):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
+        self.send_header("Content-Type", "text/plain" if isinstance(body, bytes) else "application/json")
         for name, value in {"Content_Length": len(data), **headers}.items():
             self.send_header(name.replace("_", "-"), str(value))
         self.end_headers()
@@ -55,7 +57,10 @@ class _Handler(BaseHTTPRequestHandler):
         hub, path = self.server, unquote(urlparse(self.path).path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if path == "/api/validate-yaml":
-            return self.reply({})
+            fault = hub.card_faults.get(json.loads(body)["repoType"])
+            if fault and self.headers.get("Accept") == "text/plain":
+                return self.reply(f"- Error: {fault}".encode(), 400)
+            return self.reply({"errors": [{"message": fault}]}, 400) if fault else self.reply({})
         if hub.refuse_with:
             return self.reply({"error": f"refused {self.headers.get('Authorization')}"}, hub.refuse_with)
         if path == "/api/repos/create":
@@ -89,6 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
                 for f in json.loads(body)["files"]
             ]
             return self.reply({"files": modes})
+        if action == "commit" and hub.commit_fault:
+            return self.reply({"error": hub.commit_fault}, 400)
         if action == "commit":
             for line in map(json.loads, body.splitlines()):
                 if line["key"] == "file":
