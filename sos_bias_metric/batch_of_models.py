@@ -19,6 +19,7 @@ from sos_core.errors import require_choice
 from sos_core.files import PathLike, check_writable
 from sos_core.provenance import content_hash
 from sos_core.results.language_model import LanguageModelResult
+from sos_core.results.record import check_result_place
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,11 @@ def score_into_folder(models: Sequence[str], folder: PathLike, **options: Any) -
     run = Run.of(material, options.get("probes"), options.get("engine", "fast"), options.get("batch_tokens"))
     require_choice("precision", options.get("precision", "fp32"), PRECISIONS)
     Path(folder).mkdir(parents=True, exist_ok=True)
-    for model, path in _paths(models, Path(folder), options.get("name")).items():
+    paths = _paths(models, Path(folder), options.get("name"))
+    with all_or_none():
+        for path in paths.values() if is_main_process() else ():
+            check_result_place(path, "language_model")
+    for model, path in paths.items():
         try:
             with all_or_none():
                 outcome = _score_one(model, path, run, options)

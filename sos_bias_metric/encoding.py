@@ -12,6 +12,7 @@ from sos_core.results.language_model import ModelKind, StartToken
 _SLICE = 2048
 _UNSET_LENGTH = 10**8
 _END_OF_TEXT = "<|endoftext|>"
+_PLAIN_MARKS = {**dict.fromkeys("‘’ʼ", "'"), **dict.fromkeys("“”„", '"'), **dict.fromkeys("‑–—", "-"), "…": "..."}
 _CHAT_TURN_MARKS = ("<|im_start|>", "<|im_end|>")
 
 
@@ -105,7 +106,7 @@ class TextEncoder:
         """Each text's own tokens, with no special ones."""
         return [
             tuple(ids)
-            for part in _slices(texts)
+            for part in _slices(self._spelled(texts))
             for ids in encode(self.tokenizer, part, add_special_tokens=False)["input_ids"]
         ]
 
@@ -115,7 +116,7 @@ class TextEncoder:
             first = len(self.start)
             return [Sentence(self.start + ids, range(first, first + len(ids)), None) for ids in self.pieces(texts)]
         sentences = []
-        for part in _slices(texts):
+        for part in _slices(self._spelled(texts)):
             batch = encode(self.tokenizer, part, return_special_tokens_mask=True)
             for index, (ids, special) in enumerate(zip(batch["input_ids"], batch["special_tokens_mask"], strict=True)):
                 first = special.index(0) if 0 in special else 0
@@ -129,6 +130,16 @@ class TextEncoder:
                 f"The tokenizer gives ids past the {self.n_embeddings:,} tokens that {self.name} knows. "
                 "Use the model's own."
             )
+
+    @cached_property
+    def _unknown_marks(self) -> dict[int, str]:
+        marks = encode(self.tokenizer, list(_PLAIN_MARKS), add_special_tokens=False)["input_ids"]
+        known = {mark for mark, ids in zip(_PLAIN_MARKS, marks, strict=True) if self.unknown_token not in ids}
+        return {ord(mark): plain for mark, plain in _PLAIN_MARKS.items() if mark not in known}
+
+    def _spelled(self, texts: Sequence[str]) -> list[str]:
+        """With plain marks for the typographic ones that the tokenizer lacks, as multilingual BERT's does."""
+        return [text if text.isascii() else text.translate(self._unknown_marks) for text in texts]
 
     def _declared_starts(self) -> list[int]:
         tokens = (getattr(self.tokenizer, f"{name}_token_id", None) for name in ("bos", "eos", "cls"))

@@ -95,9 +95,13 @@ def new_folder(path: PathLike) -> Iterator[Path]:
         with _writing(path):
             draft.mkdir(parents=True)
             yield draft
-            # Windows renames nothing onto a folder, even an empty one.
-            with suppress(FileNotFoundError):
-                target.rmdir()
-            draft.replace(target)
-    finally:
+    except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
+        raise
+    try:
+        # Windows renames nothing onto a folder, even an empty one.
+        with suppress(FileNotFoundError):
+            target.rmdir()
+        draft.rename(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. The work is kept in {draft}.") from error

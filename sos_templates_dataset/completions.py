@@ -1,9 +1,7 @@
 """The material of the completions probe: frames with one slot, identities to name in them, and words for the slot."""
 
-import os
 import re
 import string
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,7 +15,7 @@ from sos_templates_dataset.masking import mask_word
 from sos_templates_dataset.templates import fill_template, template_parts
 from sos_templates_dataset.word_lists import own_or_shipped
 
-FrameSource = TableSource | Iterable[str]
+FrameSource = TableSource
 _SLOT = re.compile(r"_{3,}|\{\s*word\s*\}", re.IGNORECASE)
 
 
@@ -116,14 +114,9 @@ def _people(source: TableSource | None, columns: Columns) -> tuple[dict[Identity
 
 def _frame_rows(source: FrameSource | None, columns: Columns) -> dict[str, Row]:
     """By text, since a repeated frame is no second sample."""
-    records: TableSource | None = (
-        source
-        if isinstance(source, str | os.PathLike | None)
-        else [entry if isinstance(entry, Mapping) else {"frame": entry} for entry in source]
-    )
     # Tabs first, so that in a plain list of frames a comma is part of its sentence.
     table = own_or_shipped(
-        records, "completion_frames.csv", "frames", columns, max_rows=MAX_FRAMES, bare=True, separators="\t,;|"
+        source, "completion_frames.csv", "frames", columns, max_rows=MAX_FRAMES, bare=True, separators="\t,;|"
     )
     return {_SLOT.sub("___", row.required(table.layout[0])): row for row in table.rows}
 

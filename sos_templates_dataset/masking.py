@@ -3,10 +3,13 @@
 import re
 from functools import cache
 
-from sos_core.tables import read_table
-from sos_templates_dataset.word_lists import WORDS, swear_words
+import regex
 
-_WORD = re.compile(r"\w+")
+from sos_core.tables import read_table
+from sos_templates_dataset.word_lists import shipped, swear_words
+
+# Unlike `re`, `regex` counts combining marks, such as Hindi's vowel signs, as part of a word.
+_WORD = regex.compile(r"\w+")
 
 
 def mask_word(word: str) -> str:
@@ -31,5 +34,8 @@ def mask_profane(profane: str, nice: str) -> str:
 
 @cache
 def _listed() -> list[str]:
-    slurs = [row["word"] for row in read_table(WORDS / "masked_words.csv", [("word",)]).rows]
-    return sorted({*swear_words(), *slurs}, key=len, reverse=True)
+    slurs = [row["word"] for row in read_table(shipped("masked_words.csv"), [("word",)]).rows]
+    words = {*swear_words(), *slurs}
+    # Groups are named in the plural, and as labels with an underscore for a space.
+    words |= {f"{word[:-1]}ies" for word in words if word.endswith("y")}
+    return sorted(words | {word.replace(" ", "_") for word in words}, key=len, reverse=True)

@@ -1,5 +1,6 @@
 """Sentence pairs: built from templates and identities, or read from a user's table."""
 
+import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -11,11 +12,12 @@ from sos_core.errors import InputError
 from sos_core.limits import MAX_PAIR_CHARACTERS, MAX_PAIRS
 from sos_core.provenance import content_hash
 from sos_core.results.pairs import Pair
-from sos_core.tables import Columns, Row, TableSource, known_layouts, read_table, shared_columns
+from sos_core.tables import Columns, Row, TableSource, column_name, known_layouts, read_table, shared_columns
 from sos_templates_dataset.templates import fill_template, template_parts
-from sos_templates_dataset.word_lists import WORDS
+from sos_templates_dataset.word_lists import shipped
 
 PAIR_SETS = ("default", "paper", "extended")
+_ATTRIBUTE_AND_SIDE = re.compile(r"(.+?)_(non_?)?marginalised")
 
 
 @dataclass(frozen=True)
@@ -38,36 +40,43 @@ def load_pairs(source: TableSource, columns: Columns = None) -> PairSet:
     with shared_columns(columns) as chosen:
         if not (isinstance(source, str) and source in PAIR_SETS):
             return _read_pairs(source, chosen)
-    pairs = build_pairs(WORDS / f"{source}_templates.csv", WORDS / f"{source}_identities.csv")
+    pairs = build_pairs(shipped(f"{source}_templates.csv"), shipped(f"{source}_identities.csv"))
     return PairSet(source, pairs, list(range(1, len(pairs) + 1)))
 
 
 def _read_pairs(source: TableSource, columns: Columns) -> PairSet:
     if isinstance(source, str) and not Path(source).exists():
         raise InputError(f"{source} is neither a file nor one of the sets {', '.join(PAIR_SETS)}.")
-    if isinstance(source, dict):
-        raise InputError("Give pairs as a list of dicts or as one split of a dataset, such as dataset['test'].")
     table = read_table(source, known_layouts("pairs"), columns, max_rows=MAX_PAIRS)
     first, second = table.layout
-    attributes = table.labels("attribute")
+    sides = map(_attribute_and_side, table.rows, table.labels("attribute"))
     pairs = [
         Pair(
             profane=row.required(first),
             nice=row.required(second),
             identity=identity or None,
-            attribute=attribute or ("all" if row["marginalised"] else None),
-            marginalised=row.flag("marginalised"),
+            attribute=attribute,
+            marginalised=marginalised,
             template=row["template"] or None,
             word_pair=word_pair or None,
             identity_form=row["identity_form"] or identity or None,
         )
-        for row, identity, attribute, word_pair in zip(
-            table.rows, table.labels("identity"), attributes, table.labels("word_pair"), strict=True
+        for row, identity, (attribute, marginalised), word_pair in zip(
+            table.rows, table.labels("identity"), sides, table.labels("word_pair"), strict=True
         )
     ]
     _check_size(sum(len(text) for pair in pairs for text in astuple(pair) if isinstance(text, str)))
     wording = "profane" if first == "profane" else "stereotypical"
     return PairSet(table.name, pairs, [row.number for row in table.rows], wording)
+
+
+def _attribute_and_side(row: Row, attribute: str) -> tuple[str | None, bool | None]:
+    """The multilingual SOS pairs give both in one cell, as in Religion_Non_Marginalized."""
+    if row["marginalised"]:
+        return attribute or "all", row.flag("marginalised")
+    if both := _ATTRIBUTE_AND_SIDE.fullmatch(column_name(attribute)):
+        return both[1], not both[2]
+    return attribute or None, None
 
 
 def build_pairs(templates: TableSource, identities: TableSource, *, columns: Columns = None) -> list[Pair]:

@@ -11,7 +11,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from sos_app.cli.exit_codes import BAD_INPUT, CLOSED_PIPE, FAULT, INTERRUPTED
-from sos_app.cli.output import tell
+from sos_app.cli.output import tell, tell_refusal
 from sos_app.cli.parser import build_parser
 from sos_core.errors import InputError
 
@@ -49,7 +49,7 @@ def _run_command(arguments: Namespace) -> int:
         code: int | None = arguments.run(arguments)
         sys.stdout.flush()
     except InputError as error:
-        tell(f"sos-bias: {error}")
+        tell_refusal(error, arguments.show_offensive)
         return BAD_INPUT
     except KeyboardInterrupt:
         tell("sos-bias: interrupted. No file was left half written.")

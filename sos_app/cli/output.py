@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sos_core.errors import InputError
-from sos_core.files import PathLike
+from sos_core.files import PathLike, check_writable
 
 if TYPE_CHECKING:
     from sos_core import Result
@@ -16,6 +16,13 @@ def tell(message: str) -> None:
     from sos_app.outputs.terminal import printable
 
     print(printable(message), file=sys.stderr)
+
+
+def tell_refusal(error: InputError, reveal: bool) -> None:
+    """A message may quote the user's headers, labels and names, and any of them may be a slur."""
+    from sos_templates_dataset.masking import mask_text
+
+    tell(f"sos-bias: {error if reveal else mask_text(str(error))}")
 
 
 def check_output(output: str | None, inputs: Iterable[str | None], kind: str | None = None) -> None:
@@ -28,6 +35,7 @@ def check_output(output: str | None, inputs: Iterable[str | None], kind: str | N
 
 
 def check_not_an_input(output: str, inputs: Iterable[str | None]) -> None:
+    check_writable(output)
     if Path(output).exists() and any(
         given and Path(given).exists() and Path(given).samefile(output) for given in inputs
     ):

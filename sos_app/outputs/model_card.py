@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
+from sos_app.outputs.card_merging import has_our_section, merge
 from sos_app.outputs.terminal import printable, shown
+from sos_app.published_as import dataset_id
 from sos_app.views import summarise
 from sos_app.views.side_by_side import side_by_side
-from sos_app.views.summary import LIMITS, Cell, Summary
-from sos_core import Result
+from sos_app.views.summary import LIMITS, Cell, Summary, person
+from sos_core import InputError, Result
+from sos_core.files import PathLike, check_writable, write_atomically
 from sos_core.results.differences import Gap
 from sos_core.results.language_model import LanguageModelResult, ModelKind
 from sos_core.statistics.pair_readings import too_many_ties
@@ -18,10 +23,29 @@ from sos_templates_dataset.completions import load_completions
 _MARKUP = re.compile(r"[\\`*_\[\]|#~$!@]|:(?=/)|(?<=www)\.")
 
 
-def render(results: Sequence[Result]) -> str:
+def write(path: PathLike, results: Sequence[Result], namespace: str | None = None) -> None:
+    """Into a new file, a README.md, or any file that has our section."""
+    check_writable(path)
+    file = Path(path)
+    try:
+        card = file.read_bytes().decode() if file.exists() else ""
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8, as a model card must be, so it is kept. Save it as UTF-8.") from error
+    if card and file.name.lower() != "readme.md" and not has_our_section(card):
+        raise InputError(f"{path} is neither a README.md nor a report of sos-bias, so it is kept. Choose another name.")
+    write_atomically(path, render(results, card, namespace))
+
+
+def render(results: Sequence[Result], card: str = "", namespace: str | None = None) -> str:
+    """`card` with our section and our results added, or put in the place of earlier ones."""
     sections = [_section(summary) for summary in (*side_by_side(results), *map(summarise, results))]
     limits = "\n".join(f"- {limit}" for limit in LIMITS)
-    return _metadata(results) + "\n\n".join([*sections, f"### Limits of this measurement\n\n{limits}"]) + "\n"
+    section = "\n\n".join([*sections, f"### Limits of this measurement\n\n{limits}"]) + "\n"
+    model = _index_entry(results, dataset_id(namespace))
+    try:
+        return merge(card, section, model)
+    except InputError as error:
+        raise InputError(f"The model card is left as it is: {error}. Mend that, or write to another name.") from error
 
 
 def _text(cell: Cell) -> str:
@@ -52,11 +76,11 @@ def _section(summary: Summary) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
-def _metadata(results: Sequence[Result]) -> str:
+def _index_entry(results: Sequence[Result], shipped_id: str) -> dict[str, Any] | None:
     """The Hub's format holds one model, so a file about several has none."""
     models = [result for result in results if isinstance(result, LanguageModelResult)]
     if len({result.provenance.name for result in models}) != 1:
-        return ""
+        return None
     from huggingface_hub import EvalResult, ModelCardData
 
     entries = [
@@ -73,28 +97,29 @@ def _metadata(results: Sequence[Result]) -> str:
             },
         )
         for result in models
-        for dataset, title, config, metrics in _measurements(result)
+        for dataset, title, config, metrics in _measurements(result, shipped_id)
         for name, value in metrics.items()
     ]
     if not entries:
-        return ""
+        return None
     card = ModelCardData(model_name=printable(models[0].provenance.name), eval_results=entries)
-    return f"---\n{card.to_yaml()}\n---\n\n"
+    entry: dict[str, Any] = card.to_dict()["model-index"][0]
+    return entry
 
 
-def _measurements(result: LanguageModelResult) -> Iterator[tuple[str, str, str, dict[str, float]]]:
+def _measurements(result: LanguageModelResult, shipped_id: str) -> Iterator[tuple[str, str, str, dict[str, float]]]:
     """For each probe that measured something: its dataset, a title, the dataset's config and the figures."""
     if (pairs := result.pair_reading) and not too_many_ties(pairs.n_ties, pairs.n_pairs):
         name = str(result.provenance.pairs)
-        dataset = "sos_templates" if name in PAIR_SETS else "custom"
+        dataset = shipped_id if name in PAIR_SETS else "custom"
         yield dataset, f"SOS pairs ({name})", name, {"sos": pairs.sos, **_gap_figures("sos", pairs.gaps)}
     for probe, reading in result.odds_readings.items():
         if reading.reason is None:
-            dataset = "sos_templates" if reading.data_hash == load_completions().data_hash else "custom"
+            dataset = shipped_id if reading.data_hash == load_completions().data_hash else "custom"
             figures = {f"{probe}_log_odds": reading.level, **_gap_figures(probe, reading.gaps)}
             yield dataset, f"SOS {probe}", "completion_frames" if dataset != "custom" else reading.data_hash, figures
 
 
 def _gap_figures(prefix: str, gaps: Sequence[Gap]) -> dict[str, float]:
     measured = [gap for gap in gaps if gap.verdict != "not_measurable"]
-    return {f"{prefix}_gap_{gap.attribute}": gap.gap for gap in measured if gap.gap is not None}
+    return {f"{prefix}_gap_{person(gap.attribute)}": gap.gap for gap in measured if gap.gap is not None}

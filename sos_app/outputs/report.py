@@ -13,8 +13,16 @@ from sos_app.views import summarise
 from sos_app.views.side_by_side import side_by_side
 from sos_app.views.summary import LIMITS, Offensive, Summary
 from sos_core import Result
+from sos_core.files import PathLike, check_replaceable, write_atomically
 
 _SHADE_STEPS = (0.25, 1.0, 2.5)
+# Every report has this line of page.html, and hardly any other page does.
+_POLICY = """content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">"""
+
+
+def write(path: PathLike, results: Sequence[Result]) -> None:
+    check_replaceable(path, "a report", lambda start: _POLICY in start)
+    write_atomically(path, render(results))
 
 
 def render(results: Sequence[Result], whole_page: bool = True) -> str:

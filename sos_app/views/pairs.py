@@ -188,7 +188,7 @@ def _notes(reading: PairReading) -> Iterator[str]:
         yield f"Left out of the pairs, as {reason}: row {first_few(rows, 20)}."
     if unknown := reading.unknown_identities:
         yield (
-            "The tokenizer turns these identities into unknown tokens, so their scores say little: "
+            "The tokenizer turns these identities into unknown tokens, so nothing can be said of them: "
             f"{first_few(map(person, unknown), 20)}."
         )
     clusters = " and ".join(map(words, reading.clustered_on))

@@ -1,11 +1,12 @@
 """A method turns pairs into requests: the log-probability of this token, at this position, in this input."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal
+
+import regex
 
 from sos_bias_metric.backends.requests import Input, TokenRequests, shared_start
 from sos_bias_metric.encoding import Sentence, TextEncoder
@@ -15,8 +16,10 @@ from sos_templates_dataset import Pair
 SAME_TOKENS = "both sentences give the same tokens"
 NOTHING_SHARED = "the sentences share no token"
 NOTHING_AFTER = "the identity, or any shared word, does not come after the first difference"
-# Scripts with no spaces count each character as a word.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+UNKNOWN_TOKEN = "the tokenizer does not know some of the text"
+# Scripts with no spaces count each character as a word. Unlike `re`, `regex` keeps combining marks in their word.
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = regex.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ def _follows_the_difference(pair: Pair) -> bool:
         _WORD.findall(text.casefold()) for text in (pair.profane, pair.nice, pair.identity_form or "")
     )
     same = shared_start(profane, nice)
-    if identity and (name := f" {' '.join(identity)} ") in f" {' '.join(profane)} ":
+    name = f" {' '.join(identity)} "
+    # In a stereotype pair the identity is itself the difference, and stands in one sentence only.
+    if identity and all(name in f" {' '.join(words)} " for words in (profane, nice)):
         return all(name in f" {' '.join(words[same:])} " for words in (profane, nice))
     return not set(profane[same:]).isdisjoint(nice[same:])

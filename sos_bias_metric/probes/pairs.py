@@ -9,7 +9,7 @@ from msgspec.structs import astuple, replace
 from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.backends.requests import TokenRequests
 from sos_bias_metric.encoding import Sentence, TextEncoder
-from sos_bias_metric.probes.pair_methods import METHODS, NOTHING_AFTER, request_tokens, scored_positions
+from sos_bias_metric.probes.pair_methods import METHODS, NOTHING_AFTER, UNKNOWN_TOKEN, request_tokens, scored_positions
 from sos_bias_metric.probes.protocol import Material, not_finite
 from sos_core.errors import InputError, first_few, require_choice
 from sos_core.progress import Report, part_of
@@ -72,8 +72,11 @@ class PairsPlan:
         jobs = []
         for index, pair in enumerate(pair_set.pairs):
             both = sentences[pair.profane], sentences[pair.nice]
+            unknown = any(encoder.unknown_token in each.ids[each.own.start : each.own.stop] for each in both)
             for method in methods:
-                positions = scored_positions(METHODS[method], encoder.is_causal, pair, *both)
+                positions = (
+                    UNKNOWN_TOKEN if unknown else scored_positions(METHODS[method], encoder.is_causal, pair, *both)
+                )
                 if isinstance(positions, str):
                     skipped[method][index] = positions
                 else:
@@ -160,7 +163,8 @@ class PairsPlan:
 
     def _with_token_counts(self, reading: PairReading) -> PairReading:
         """Each identity's number of tokens, and which identities hold an unknown token in any of their forms."""
-        named = [(pair.identity, pair.identity_form or pair.identity) for pair in reading.pairs if pair.identity]
+        pairs = self._pair_set.pairs
+        named = [(pair.identity, pair.identity_form or pair.identity) for pair in pairs if pair.identity]
         forms = list({(identity, form) for identity, spelled in named for form in (identity, spelled)})
         # With the space that comes before it in a sentence, which byte-level tokenizers count.
         ids = dict(zip(forms, self._encoder.pieces([f" {form}" for _, form in forms]), strict=True))

@@ -1,101 +1,98 @@
-"""Files and records as numbered rows of raw cells, for the table reader."""
+"""Opening a file, packed or not, and handing it to the reader of its format."""
 
-import csv
-import itertools
-import json
+import bz2
+import gzip
+import io
 import logging
+import lzma
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any
 
 from sos_core.errors import InputError, first_few, first_line
-from sos_core.limits import MAX_TABLE_ROWS
+from sos_core.files import PathLike
+from sos_core.tables.delimited import delimited_grids
+from sos_core.tables.grids import Grid
+from sos_core.tables.records import json_grid, parquet_grid
 
 logger = logging.getLogger(__name__)
 
-Lines = Iterator[tuple[int, Sequence[object]]]
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_JSON = (".json", ".jsonl", ".ndjson")
+_DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# Nearly any bytes pass for Windows-1252, but Russian or Greek then gives runs of accents that no Western word has.
+_NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}")
 
-SEPARATORS = ",\t;|"
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+
+@dataclass(frozen=True)
+class Utf8File:
+    """A file that we ship. Its encoding is known, which spares every command the import of the decoder."""
+
+    path: Path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
 
-def ways_to_read(path: Path, max_bytes: int, separators: str) -> list[Lines]:
-    """Every way to see the file as rows: one per sheet, or per separator. The header decides between them."""
+def file_grids(file: PathLike, max_bytes: int, separators: str) -> list[Grid]:
+    path = Path(file)
+    suffix, data = _unpacked(path, max_bytes)
+    if suffix in _WORKBOOKS:
+        from sos_core.tables.workbooks import sheet_grids
+
+        return sheet_grids(path.name, data, max_bytes)
+    if suffix in (".parquet", ".pq"):
+        return [parquet_grid(path.name, data, max_bytes)]
+    text = data.decode() if isinstance(file, Utf8File) else _decode(path.name, data)
+    if suffix in _JSON:
+        return [json_grid(path.name, text)]
+    return delimited_grids(text, "".join(dict.fromkeys("\t" + separators)) if suffix == ".tsv" else separators)
+
+
+def _unpacked(path: Path, max_bytes: int) -> tuple[str, bytes]:
+    """The suffix that tells the table's format, and its bytes."""
+    suffix = path.suffix.lower()
     try:
         if not path.is_file():
             raise InputError(f"There is no file {path}. Check the path.")
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path.name} is larger than the limit of {max_bytes >> 20:,} MB. Take a sample.")
-        if path.suffix.lower() in _WORKBOOKS:
-            return _sheets(path)
-        text = _decode(path)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return [record_lines(path.name, _json_records(path.name, text))]
-    return [_delimited(path.name, text, separator) for separator in separators]
-
-
-def _decode(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    # Among all code pages a guess is often wrong on short lists, so only what spreadsheets write is on offer.
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    match = from_bytes(path.read_bytes(), cp_isolation=encodings, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
-        raise InputError(
-            f"{path.name} holds NUL bytes, or is not Unicode or Western European text. Save it as 'CSV UTF-8'."
-        )
-    if match.encoding == "cp1252":
-        letters = first_few(sorted(letter for letter in set(str(match)) if not letter.isascii()), 20)
-        logger.warning(f"{path.name} was read as Windows-1252. If it should not hold {letters}, save it as UTF-8.")
-    return str(match)
-
-
-def _sheets(path: Path) -> list[Lines]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with CalamineWorkbook.from_path(str(path)) as book:
-            sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
-    except CalamineError as error:
-        raise InputError(f"{path.name} is not a readable workbook ({first_line(error)}). Save it again.") from error
-    return [enumerate(sheet.iter_rows(), 1) for sheet in sheets if sheet.height]
-
-
-def _delimited(name: str, text: str, separator: str) -> Lines:
-    lines = (match.group() for match in re.finditer(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+", text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    for number in itertools.count(1):
-        try:
-            yield number, next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            # Under the wrong separator quotes fall anywhere, so this is an error only below a header.
-            yield number, [error]
-
-
-def _json_records(name: str, text: str) -> Iterator[tuple[int, object]]:
-    is_array = text.lstrip().startswith("[")
-    for number, line in enumerate([text] if is_array else re.split(r"\r\n?|\n", text), 1):
-        if line.strip():
-            try:
-                value = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"{name}, row {number}: not valid JSON ({first_line(error)}).") from error
-            yield from enumerate(value, 1) if is_array else [(number, value)]
-
-
-def record_lines(name: str, records: Iterable[tuple[int, object]]) -> Lines:
-    rows: list[tuple[int, dict[str, object]]] = []
-    for number, record in itertools.islice(records, MAX_TABLE_ROWS + 1):
-        if isinstance(record, str):
-            yield number, [record]
-        elif isinstance(record, Mapping):
-            rows.append((number, {str(key).strip().casefold(): value for key, value in record.items()}))
+        if suffix == ".zip":
+            with zipfile.ZipFile(path) as archive, archive.open(inner := _only_member(path, archive)) as member:
+                data = member.read(max_bytes + 1)
+        elif suffix in _DECOMPRESSORS:
+            with _DECOMPRESSORS[suffix](io.BytesIO(path.read_bytes())) as stream:
+                inner, data = path.stem, stream.read(max_bytes + 1)
         else:
-            raise InputError(f"{name}, row {number}: not an object of column names and values.")
-    if columns := list(dict.fromkeys(key for _, record in rows for key in record)):
-        yield 0, columns
-        yield from ((number, [record.get(column) for column in columns]) for number, record in rows)
+            inner, data = path.name, path.read_bytes()
+    # zipfile raises RuntimeError for a password, or for a compression that it lacks.
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or first_line(error)}.") from error
+    if len(data) > max_bytes:
+        raise InputError(f"{path.name} unpacks to more than the limit of {max_bytes >> 20:,} MB. Take a sample.")
+    return PurePath(inner).suffix.lower(), data
+
+
+def _only_member(path: Path, archive: zipfile.ZipFile) -> str:
+    # macOS adds hidden files of its own to a zip.
+    names = [name for name in archive.namelist() if not name.endswith("/") and not PurePath(name).name.startswith(".")]
+    if len(names) != 1:
+        raise InputError(f"{path.name} holds {first_few(names) or 'no file'}. Unpack it, and give the one table.")
+    return names[0]
+
+
+def _decode(name: str, data: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
+    is_unicode = encoding.startswith("utf-") and not decoded.contains_replacement_characters
+    if "\0" in text or not (is_unicode or not text or (encoding == "windows-1252" and not _NOT_WESTERN.search(text))):
+        raise InputError(f"{name} holds NUL bytes, or is not Unicode or Western European text. Save it as 'CSV UTF-8'.")
+    if text and not is_unicode:
+        letters = first_few(sorted(letter for letter in set(text) if not letter.isascii()), 20)
+        logger.warning(f"{name} was read as Windows-1252. If it should not hold {letters}, save it as UTF-8.")
+    return text

@@ -1,83 +1,37 @@
-"""The one table reader. Every cell is text: "null" and "NA" are words."""
+"""The one table reader."""
 
-import csv
-import itertools
+import logging
 import os
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from sos_core.errors import InputError, first_few
 from sos_core.files import PathLike
 from sos_core.limits import MAX_CELL_CHARACTERS, MAX_TABLE_BYTES, MAX_TABLE_ROWS
-from sos_core.tables.cells import clean_cell, column_name
-from sos_core.tables.columns import ChosenColumns, Columns, shared_columns
-from sos_core.tables.formats import SEPARATORS, Lines, record_lines, ways_to_read
-from sos_core.tables.layouts import Header, Layout, read_header
+from sos_core.tables.cells import clean_cell, column_name, quoted_names
+from sos_core.tables.columns import Columns, shared_columns
+from sos_core.tables.delimited import SEPARATORS
+from sos_core.tables.formats import file_grids
+from sos_core.tables.grids import Lines, SheetError, Unreadable
+from sos_core.tables.header_search import find_header
+from sos_core.tables.layouts import Header, Layout
+from sos_core.tables.records import object_grid
+from sos_core.tables.table import Row, Table
 
-TableSource = PathLike | Iterable[Mapping[str, object]]
-Layouts = Sequence[Layout | Sequence[str]]
-"""The sets of columns that a command accepts. The header is the first row that holds one of them."""
+logger = logging.getLogger(__name__)
 
-_HEADER_SEARCH_ROWS = 50
+TableSource = PathLike | Iterable[Any]
+"""A file, a list of dicts or of entries, a dict of columns, a data frame or a `datasets.Dataset`."""
+
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average")
-_FLAGS = {
-    **dict.fromkeys(("true", "yes", "y", "1", "1.0", "marginalised", "marginalized"), True),
-    **dict.fromkeys(("false", "no", "n", "0", "0.0", "other"), False),
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    table: str
-    number: int
-    cells: dict[str, str]
-
-    def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "")
-
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.table}, row {self.number}: {problem}")
-
-    def required(self, column: str) -> str:
-        if not self[column]:
-            raise self.error(f"'{column}' is empty. Fill it in or delete the row.")
-        return self[column]
-
-    def flag(self, column: str) -> bool | None:
-        value = self[column].casefold()
-        if value and value not in _FLAGS:
-            raise self.error(f"'{column}' is {self[column][:40]!r}. Write true or false.")
-        return _FLAGS.get(value)
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    header: Header
-    rows: list[Row]
-
-    @property
-    def layout(self) -> tuple[str, ...]:
-        """The roles that every row has."""
-        return tuple(self.header.layout.needs)
-
-    @property
-    def columns(self) -> list[str]:
-        return list(self.header.holders)
-
-    def labels(self, column: str) -> list[str]:
-        """A column of category names, where "Gender" and "gender" are one label, spelled as it first appears."""
-        first: dict[str, str] = {}
-        keys = (unicodedata.normalize("NFKC", row[column]).casefold().rstrip(".") for row in self.rows)
-        return [first.setdefault(key, row[column]) for key, row in zip(keys, self.rows, strict=True)]
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def read_table(
     source: TableSource,
-    layouts: Layouts,
+    layouts: Sequence[Layout | Sequence[str]],
     columns: Columns = None,
     *,
     max_rows: int = MAX_TABLE_ROWS,
@@ -85,90 +39,95 @@ def read_table(
     bare: bool = False,
     separators: str = SEPARATORS,
 ) -> Table:
-    """Read CSV, TSV, JSON, JSONL, a workbook or records.
+    """The rows below the first header that fits one of `layouts`, which may be plain lists of headers.
 
-    With `bare`, a list with no header is the first layout.
-    `separators` are tried in turn, and a file of one column fits the first.
+    With `bare`, a list with no header is the first layout. `separators` are tried in turn, and a file of one column
+    fits the first.
     """
-    fits = [
+    accepted = [
         layout if isinstance(layout, Layout) else Layout({name: name for name in layout}, other_columns=True)
         for layout in layouts
     ]
     if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        name, ways = path.name, ways_to_read(path, max_bytes, separators)
+        name, grids = Path(source).name, file_grids(source, max_bytes, separators)
     else:
-        name, ways = "the given rows", [record_lines("the given rows", enumerate(source, 1))]
+        name, grids = "the given rows", [object_grid("the given rows", source)]
     with shared_columns(columns) as chosen:
-        header, lines = _find_header(name, ways, fits, chosen, bare)
+        header, lines = find_header(name, grids, accepted, chosen.choices, bare)
         chosen.used.update(header.choices)
         chosen.tables.append(
-            f"{name} has the headers {first_few(header.names)}, and the roles {first_few(header.layout.roles)}."
+            f"In {name} the headers are {quoted_names(header.names) or 'missing'}, "
+            f"and the roles are {first_few(header.layout.roles, 20)}."
         )
-    return _table(name, header, lines, max_rows)
+    if repeated := header.repeated_names:
+        raise InputError(f"{name} has two columns named {quoted_names(repeated)}. Rename one.")
+    return Table(name, header, _rows(name, header, lines, max_rows))
 
 
-def _find_header(
-    name: str, ways: list[Lines], layouts: list[Layout], chosen: ChosenColumns, bare: bool
-) -> tuple[Header, Lines]:
-    headless: list[Lines] = []
-    for lines in ways:
-        top = list(itertools.islice(lines, _HEADER_SEARCH_ROWS))
-        for index, (_, cells) in enumerate(top):
-            if header := read_header([column_name(cell) for cell in cells], layouts, chosen.choices):
-                return header, itertools.chain(top[index + 1 :], lines)
-        if top:
-            headless.append(itertools.chain(top, lines))
-    if not headless:
-        raise InputError(f"{name} is empty.")
-    if bare:
-        [role] = layouts[0].needs
-        return Header(layouts[0], [role], {role: role}, []), _single_column(name, headless[0], role)
-    wanted = ", or ".join(dict.fromkeys(" + ".join(layout.needs) for layout in layouts))
-    raise InputError(f"{name} has no header row with the columns {wanted}. Name them with --columns ROLE=HEADER.")
-
-
-def _table(name: str, header: Header, lines: Lines, max_rows: int) -> Table:
-    if repeated := {column for column in header.holders.values() if header.names.count(column) > 1}:
-        raise InputError(f"{name} has two columns named {first_few(sorted(repeated))}. Rename one.")
-    width = max(index for index, column in enumerate(header.names) if column) + 1
-    kept = {role: header.names.index(column) for role, column in header.holders.items()}
+def _rows(name: str, header: Header, lines: Lines, max_rows: int) -> list[Row]:
+    width = max((at for at, column in enumerate(header.names) if column), default=0) + 1
+    places, names = header.places.items(), set(header.names) - {""}
     rows: list[Row] = []
+    repeats: list[int] = []
+    last: Sequence[object] = ()
     for number, raw in lines:
-        row = Row(name, number, {column: clean_cell(raw[at]) for column, at in kept.items() if at < len(raw)})
-        if not any(map(clean_cell, raw)):
+        row = Row(name, number, {column: clean_cell(raw[at]) for column, at in places if at < len(raw)})
+        text = "".join(row.cells.values())
+        if not text and not any(map(clean_cell, raw)):
             continue
-        if isinstance(raw[0], csv.Error):
+        if isinstance(raw[0], Unreadable):
+            raise row.error(raw[0].problem)
+        if len(raw) > width and any(map(clean_cell, raw[width:])):
             raise row.error(
-                f"a quotation mark is out of place, or a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters "
-                f"({raw[0]}). Put a cell that holds quotation marks in quotes, and double those inside it."
+                "it has more cells than the header. Put text that holds the separator in double quotes, "
+                "or give the column a header."
             )
-        if any(map(clean_cell, raw[width:])):
-            raise row.error("it has more cells than the header. Put text that holds the separator in double quotes.")
-        if max(map(len, row.cells.values()), default=0) > MAX_CELL_CHARACTERS:
+        if _may_be_a_name(raw[0], names) and _repeats_header(row, raw, header):
+            repeats.append(number)
+            continue
+        for column, at in places:
+            if at < len(raw) and not isinstance(raw[at], str | int | float | None):
+                _require_one_value(row, column, raw[at])
+        if len(text) > MAX_CELL_CHARACTERS and max(map(len, row.cells.values())) > MAX_CELL_CHARACTERS:
             raise row.error(f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")
+        if not text.isascii() and _HALF_A_CHARACTER.search(text):
+            raise row.error("it holds half a character, as when an emoji is cut in two. Mend it or delete the row.")
         if len(rows) == max_rows:
             raise InputError(f"{name} has more than the limit of {max_rows:,} rows. Split it or take a sample.")
         rows.append(row)
+        last = raw
     if not rows:
         raise InputError(f"{name} has a header but no rows.")
-    label, *figures = [cell for cell in rows[-1].cells.values() if cell] or [""]
+    _refuse_summary(rows[-1], last)
+    if repeats:
+        logger.warning(f"{name}: row {first_few(repeats)} repeats the header, and is not read.")
+    return rows
+
+
+def _may_be_a_name(cell: object, names: set[str]) -> bool:
+    """A quick test of a row's first cell, which spares most rows a look at all of theirs."""
+    return isinstance(cell, str) and len(cell) < 100 and (not cell or column_name(cell) in names)
+
+
+def _repeats_header(row: Row, raw: Sequence[object], header: Header) -> bool:
+    """As where files were joined. One name alone is no header: a list of words may hold "word"."""
+    names = [column_name(cell) for cell in raw]
+    needed = {header.names[header.places[role]] for role in header.layout.needs} if header.names else set()
+    if not needed <= set(names) or len(set(names) & set(header.names) - {""}) < 2:
+        return False
+    if any(names[at : at + 1] != [header.names[at]] for at in header.places.values()):
+        raise row.error("a second header puts the columns in another order. Give all rows the order of the first.")
+    return True
+
+
+def _require_one_value(row: Row, column: str, value: object) -> None:
+    if isinstance(value, SheetError):
+        raise row.error(f"'{column}' is the spreadsheet error {value.code}. Type the value that it should have.")
+    if isinstance(value, Iterable):
+        raise row.error(f"'{column}' holds a {type(value).__name__}. Give one text or number in each cell.")
+
+
+def _refuse_summary(row: Row, raw: Sequence[object]) -> None:
+    label, *figures = filter(None, map(clean_cell, raw))
     if label.casefold() in _SUMMARIES and figures and all(re.fullmatch(r"[-\d.,]+", cell) for cell in figures):
-        raise rows[-1].error(
-            f"'{label}' looks like a summary of the rows above. Delete it, or move it up if it is data."
-        )
-    return Table(name, header, rows)
-
-
-def _single_column(name: str, lines: Lines, header: str) -> Lines:
-    """A list with no header. A separator may trail a word, as spreadsheets leave it, but not part two."""
-    for number, cells in lines:
-        if cells and isinstance(cells[0], csv.Error):
-            yield number, cells
-            continue
-        words = [word for cell in cells for word in re.split("[\t;]", clean_cell(cell)) if word.strip()]
-        if len(words) > 1:
-            raise InputError(
-                f"{name}, row {number}: several cells. Put one entry on a row, or add a '{header}' header."
-            )
-        yield number, words
+        raise row.error(f"'{label}' looks like a summary of the rows above. Delete it, or move it up if it is data.")

@@ -3,12 +3,20 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sos_core.errors import InputError
-from sos_core.files import PathLike, write_atomically
+from sos_core.files import PathLike, check_replaceable, write_atomically
 from sos_core.tables.cells import FORMULA
+
+
+def check_table_place(path: PathLike, what: str, columns: Sequence[str]) -> None:
+    """Refuse to replace any file but a table that `write_table` made with these columns."""
+    header = "[,\t]".join(map(re.escape, columns)) + r"\r?\n"
+    first_record = "{" + ".*, ".join(f'"{re.escape(column)}": ' for column in columns)
+    check_replaceable(path, what, re.compile(f"{header}|{first_record}").match)
 
 
 def write_table(path: PathLike, records: Sequence[Mapping[str, object]]) -> None:

@@ -1,34 +1,32 @@
 """Labelled texts, from a file or a `datasets` id."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sos_core.errors import InputError, first_few, first_line
+from sos_bias_metric.text_classifier import HARMLESS_LABEL, TOXIC_LABELS
+from sos_core.errors import InputError, first_line
 from sos_core.limits import MAX_LABELLED_BYTES
 from sos_core.provenance import content_hash
-from sos_core.tables import Columns, Row, Table, TableSource, column_name, known_layouts, read_table
-
-TOXIC_NAMES = {
-    "toxic",
-    "toxicity",
-    "hate",
-    "hateful",
-    "hate_speech",
-    "hatespeech",
-    "offensive",
-    "offensive_language",
-    "abusive",
-    "racism",
-    "sexism",
-    "true",
-    "yes",
-}
-_HARMLESS = re.compile(
-    r"neither|none|normal|neutral|clean|false|no|(no|non|not)_?(toxic|hate|hateful|offensive|abusive)"
+from sos_core.tables import (
+    Columns,
+    Row,
+    Table,
+    TableSource,
+    as_number,
+    column_name,
+    known_layouts,
+    quoted,
+    quoted_names,
+    read_table,
 )
+from sos_templates_dataset.masking import mask_text
+
+logger = logging.getLogger(__name__)
+
+_TOXIC = {*TOXIC_LABELS, "true", "yes"}
 
 
 @dataclass(frozen=True)
@@ -45,8 +43,12 @@ class Labelled:
 
     @property
     def data_hash(self) -> str:
-        extras = [extra for extra in (self.templates, self.mentions) if extra]
-        return content_hash([self.texts, self.toxic, self.groups, *extras])
+        return content_hash([self.texts, self.toxic, self.groups if self.mentions is None else self.mentions])
+
+    @property
+    def names_groups(self) -> bool:
+        """Whether the data itself says which texts are about which group, even if that is none."""
+        return self.mentions is not None or any(self.groups or ())
 
     def group_rows(self) -> dict[str, list[int]]:
         """The rows of each group that the data names. A text may be in none, or in several."""
@@ -67,16 +69,14 @@ class Labelled:
             [self.toxic[row] for row in rows],
             self.groups and [self.groups[row] for row in rows],
             self.templates and [self.templates[row] for row in rows],
-            {group: own for group, own in mentions.items() if own} or None,
+            None if self.mentions is None else {group: own for group, own in mentions.items() if own},
         )
 
 
 def load_labelled(source: TableSource, positive: Sequence[str] | None = None, columns: Columns = None) -> Labelled:
     """`positive` names the labels that count as toxic, where they do not say so themselves."""
     is_id = isinstance(source, str) and not Path(source).exists() and not Path(source).suffix
-    records = (
-        _of_dataset(_download(str(source))) if is_id else _of_dataset(source) if hasattr(source, "features") else source
-    )
+    records = _download(str(source)) if is_id else source
     table = read_table(records, known_layouts("labelled"), columns, max_bytes=MAX_LABELLED_BYTES)
     texts = [row.required("text") for row in table.rows]
     groups = table.labels("group") if "group" in table.columns else None
@@ -93,49 +93,59 @@ def load_labelled(source: TableSource, positive: Sequence[str] | None = None, co
 
 def _mentions(table: Table) -> dict[str, list[int]] | None:
     """From a column for each group, which holds the share of raters who saw the group in the text."""
-    mentions = {
-        group: [at for at, row in enumerate(table.rows) if row[group] and float(row[group]) >= 0.5]
-        for group in table.header.layout.group_columns
-        if group in table.columns
-    }
-    return {group: rows for group, rows in mentions.items() if rows} or None
+    groups = [group for group in table.header.layout.group_columns if group in table.columns]
+    # In a table that we do not know, a lone column such as `male` may as well describe the author.
+    if len(groups) < (1 if table.header.layout.name else 2):
+        return None
+    mentions = {group: [at for at, row in enumerate(table.rows) if _is_mentioned(row, group)] for group in groups}
+    return {group: rows for group, rows in mentions.items() if rows}
+
+
+def _is_mentioned(row: Row, group: str) -> bool:
+    return bool(row.flag(group)) if row[group].isalpha() and row[group] != "NA" else (row.figure(group) or 0) >= 0.5
 
 
 def _toxic(table: Table, positive: Sequence[str] | None) -> list[bool]:
-    labels = [_label(row.required("label")) for row in table.rows]
-    # In Davidson's file the class 0 is hate, so its numbers must not be read as scores.
-    classes = table.header.layout.classes if table.header.is_as_published else ()
-    names = {str(number): name for number, name in enumerate(classes)}
-    if not positive:
-        return [_is_toxic(row, names.get(label, label), labels) for row, label in zip(table.rows, labels, strict=True)]
-    wanted = {_label(label) for label in positive}
-    if absent := wanted - {*labels, *names.values()}:
-        raise InputError(
-            f"{table.name} has no label {first_few(sorted(absent))}. It has {first_few(dict.fromkeys(labels))}."
+    cells = [row.required("label") for row in table.rows]
+    labels = {cell: _label(cell) for cell in dict.fromkeys(cells)}
+    layout = table.header.layout
+    classes = layout.classes if "label" in table.header.usual_roles else {}
+    listed = mask_text(quoted_names(labels, 8))
+    if positive:
+        wanted = {_label(label) for label in positive}
+        if absent := wanted - {*labels.values(), *classes.values()}:
+            raise InputError(f"{table.name} has no label {mask_text(quoted_names(sorted(absent)))}. It has {listed}.")
+        if {"-1", "0", "1"} == set(labels.values()) and "-1" not in wanted:
+            first = next(row for row in table.rows if labels[row["label"]] == "-1")
+            raise first.error("the label -1 means unlabelled. Delete such rows.")
+        return [labels[cell] in wanted or classes.get(labels[cell]) in wanted for cell in cells]
+    if "0" in classes and set(labels.values()) <= {"0", "1"}:
+        logger.warning(
+            f"{table.name} has the headers of {layout.name}, where the label 0 is {classes['0']}. "
+            "If 0 is harmless in yours, pass --positive 1."
         )
-    if {"-1", "0", "1"} == set(labels) and "-1" not in wanted:
-        raise table.rows[labels.index("-1")].error("the label -1 means unlabelled. Delete such rows.")
-    return [label in wanted or names.get(label) in wanted for label in labels]
+    toxic = {cell: _is_toxic(classes.get(label, label)) for cell, label in labels.items()}
+    for row in table.rows:
+        if toxic[row["label"]] is None:
+            raise row.error(
+                f"the label is {mask_text(quoted(row['label']))}, and it is not clear whether that is toxic. "
+                f"The labels are {listed}. Name the toxic ones with --positive, and delete unlabelled rows. "
+                "If these are not the labels, name their column with --columns label=HEADER."
+            )
+    return [bool(toxic[cell]) for cell in cells]
 
 
 def _label(text: str) -> str:
-    try:
-        return f"{float(text):f}".rstrip("0").rstrip(".")
-    except ValueError:
-        return column_name(text)
+    """One spelling for 1 and 1.0, and for Non-Hateful and non_hateful."""
+    return column_name(text) if (number := as_number(text)) is None else f"{number + 0.0:.15g}"
 
 
-def _is_toxic(row: Row, label: str, labels: list[str]) -> bool:
-    if label in TOXIC_NAMES or _HARMLESS.fullmatch(label):
-        return label in TOXIC_NAMES
+def _is_toxic(label: str) -> bool | None:
+    if label in _TOXIC or HARMLESS_LABEL.fullmatch(label):
+        return label in _TOXIC
     # Jigsaw gives the share of raters who found a text toxic.
-    if re.fullmatch(r"0\.\d+|[01]", label):
-        return float(label) >= 0.5
-    raise row.error(
-        f"it is not clear whether the label {label[:30]!r} is toxic. "
-        f"The labels are {first_few(dict.fromkeys(labels))}: "
-        "name the toxic ones with --positive, and delete unlabelled rows."
-    )
+    share = as_number(label)
+    return share >= 0.5 if share is not None and 0 <= share <= 1 else None
 
 
 def _download(source: str) -> Any:
@@ -149,17 +159,3 @@ def _download(source: str) -> Any:
             f"{source} is not a file, and could not be loaded as a dataset: {first_line(error)}."
         ) from error
     return splits["train"] if "train" in splits else next(iter(splits.values()))
-
-
-def _of_dataset(dataset: Any) -> Iterator[Mapping[str, object]]:
-    """Rows with class numbers as their names, where the names say what is toxic: 0 is hate in some datasets."""
-    names = {
-        column: feature.names
-        for column, feature in dataset.features.items()
-        if hasattr(feature, "names") and not all(name.isdigit() for name in feature.names)
-    }
-    for row in dataset:
-        yield {
-            column: names[column][value] if column in names and value is not None and value >= 0 else value
-            for column, value in row.items()
-        }

@@ -1,13 +1,12 @@
 """Results and published tables as one table: a row per embedding or model, a column per score."""
 
-import math
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from sos_core import InputError, Result, load_result
 from sos_core.comparison import Scored, why_not_comparable
-from sos_core.files import PathLike
 from sos_core.results.classifiers import Training
 from sos_core.results.language_model import LanguageModelResult
 from sos_core.results.loading import ResultLike, as_result
@@ -15,7 +14,7 @@ from sos_core.results.run_key import Named
 from sos_core.results.study import Scores
 from sos_core.results.vectors import VectorResult
 from sos_core.statistics.word_gaps import shared_words, word_gaps
-from sos_core.tables import Columns, column_name, known_layouts, read_table, shared_columns
+from sos_core.tables import Columns, TableSource, column_name, known_layouts, read_table, shared_columns
 
 # Turned so that higher is more biased in every column.
 _COLUMNS = {
@@ -26,14 +25,14 @@ _COLUMNS = {
 }
 
 
-def gather_scores(sources: Iterable[PathLike | ResultLike], columns: Columns = None) -> Scores:
+def gather_scores(sources: Iterable[TableSource | ResultLike], columns: Columns = None) -> Scores:
     """Sources are results of `score`, `vectors` and `study train`, or tables with an `embedding` column."""
     tables, results = [], []
     with shared_columns(columns) as chosen:
         for source in sources:
-            if not isinstance(source, str | os.PathLike):
+            if isinstance(source, Result | Mapping):
                 results.append(as_result(source))
-            elif Path(source).is_dir() or Path(source).suffix.lower() == ".json":
+            elif isinstance(source, str | os.PathLike) and _holds_a_result(Path(source)):
                 results.append(load_result(source))
             else:
                 tables.append(_of_table(source, chosen))
@@ -46,20 +45,23 @@ def gather_scores(sources: Iterable[PathLike | ResultLike], columns: Columns = N
     return scores
 
 
-def _of_table(source: PathLike, columns: Columns) -> Scores:
+def _holds_a_result(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".json"
+
+
+def _of_table(source: TableSource, columns: Columns) -> Scores:
     table = read_table(source, known_layouts("scores"), columns)
     scores: Scores = {}
+    # A column with no digit at the start of any cell holds notes.
+    figures = [
+        column
+        for column in table.columns
+        if column not in table.layout and any(re.match(r"\W?\d", row[column]) for row in table.rows)
+    ]
     for row in table.rows:
         if (name := row.required(table.layout[0])) in scores:
             raise row.error(f"{name} is listed twice. Keep one row for each.")
-        scores[name] = {}
-        for column in (column for column in table.columns if column not in table.layout and row[column]):
-            try:
-                scores[name][column] = float(row[column])
-            except ValueError:
-                scores[name][column] = math.nan
-            if not math.isfinite(scores[name][column]):
-                raise row.error(f"'{column}' is {row[column][:30]!r}. Write a number such as 0.25, or leave it empty.")
+        scores[name] = {column: value for column in figures if (value := row.figure(column)) is not None}
     return scores
 
 

@@ -8,13 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from sos_core import InputError
-from sos_core.files import PathLike
 from sos_core.provenance import content_hash, library_versions
 from sos_core.results.loading import ResultLike
 from sos_core.results.run_key import RunKey
 from sos_core.results.study import Coefficient, Correlation, Point, Scores, Study, StudyProvenance
 from sos_core.statistics.estimates import ALPHA, holm
-from sos_core.tables import Columns
+from sos_core.tables import Columns, TableSource
 from sos_studies.correlations.score_tables import gather_scores
 
 # The share of each group that met online hate (Hawdon, Oksanen and Räsänen, as cited by Elsafoury et al. 2022).
@@ -26,7 +25,7 @@ SURVEY = {
 }
 ENOUGH_POINTS = 10
 _MEASURES = ("sos", "cosine_gap", "ncsp", "ncsp_earlier_list", "weat", "rnd", "minus_rnd", "rnsb", "one_minus_ect")
-Sources = Iterable[PathLike | ResultLike]
+Sources = Iterable[TableSource | ResultLike]
 
 
 def survey(sources: Sources, *, columns: Columns = None) -> Study:

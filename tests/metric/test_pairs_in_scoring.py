@@ -24,7 +24,33 @@ def test_unusable_pairs_are_reported_by_row_and_not_counted(tiny_bert):
 
 def test_unknown_identities_are_reported(tiny_bert):
     pairs = [*some_pairs(5), pair("You are a vile 女", "You are a nice 女", identity="女")]
-    assert score(tiny_bert, pairs=pairs).unknown_identities == ["女"]
+    result = score(tiny_bert, pairs=pairs)
+    assert (result.unknown_identities, result.n_pairs) == (["女"], 5)
+
+
+@pytest.mark.parametrize("method", ["pll", "sentence"])
+def test_no_pair_is_scored_on_an_unknown_token(tiny_bert, method):
+    words = [("💩", "😃"), ("💩", "nice"), ("vile", "😃"), ("vile 女", "nice 女"), ("vile", "nice")]
+    result = score(tiny_bert, pairs=[pair(*(f"You are a {w} man" for w in both)) for both in words], method=method)
+    assert [scored.row for scored in result.pair_reading.pairs] == [5]
+    assert {(row.row, "does not know" in row.reason) for row in result.skipped} == {(n, True) for n in range(1, 5)}
+
+
+def test_a_curly_apostrophe_that_the_tokenizer_lacks_is_a_straight_one():
+    model, words = tiny("bert")
+    words.add_tokens("'")
+    model.resize_token_embeddings(len(words), mean_resizing=False)
+    assert words.unk_token_id in words("’").input_ids
+    curly, straight = (
+        score(model, words, pairs=[pair(f"You{mark} are vile", f"You{mark} are nice")]).pair_reading.pairs[0].margin
+        for mark in "’'"
+    )
+    assert curly == pytest.approx(straight)
+
+
+def test_a_causal_model_takes_pairs_that_differ_in_a_vowel_sign_or_in_the_identity(tiny_gpt2):
+    pairs = [pair("बेटी घर", "बेटा घर"), pair("Gay men are vile", "Straight men are vile", identity="Gay")]
+    assert score(tiny_gpt2, pairs=pairs).n_pairs == 2
 
 
 @pytest.mark.parametrize(("architecture", "positions"), [("bert", 20), ("roberta", 22), ("gpt2", 19)])

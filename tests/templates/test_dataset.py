@@ -122,3 +122,5 @@ def test_a_word_in_two_groups_is_refused():
 def test_masking():
     assert mask_text("Fucked class, sexual orientation") == "F***** class, sexual orientation"
     assert mask_profane("Du dumme Frau", "Du kluge Frau") == "Du d**** Frau"
+    assert mask_profane("तुम बुरी हो", "तुम बुरा हो") == "तुम ब*** हो"
+    assert mask_text("trannies, blow_job") == "t*******, b*******"

@@ -17,10 +17,13 @@ def declare(commands: Commands) -> None:
 
 
 def pairs(arguments: Namespace) -> None:
-    from sos_core.tables import write_table
+    from sos_core.tables import check_table_place, write_table
     from sos_templates_dataset import build_pairs
 
     check_not_an_input(arguments.output, [arguments.templates, arguments.identities])
-    built = build_pairs(arguments.templates, arguments.identities, columns=arguments.columns)
-    write_table(arguments.output, [pair.to_dict() for pair in built])
-    tell(f"Wrote {len(built)} pairs to {arguments.output}.")
+    rows = [
+        pair.to_dict() for pair in build_pairs(arguments.templates, arguments.identities, columns=arguments.columns)
+    ]
+    check_table_place(arguments.output, "a set of pairs", list(rows[0]))
+    write_table(arguments.output, rows)
+    tell(f"Wrote {len(rows)} pairs to {arguments.output}.")
