@@ -48,10 +48,13 @@ def rnsb(targets: Floats, others: Floats, negative: Floats, positive: Floats) ->
     from sklearn.linear_model import LogisticRegression
 
     labels = np.repeat([1, 0], [len(negative), len(positive)])
-    classifier = LogisticRegression(solver="liblinear", max_iter=10_000, random_state=_SEED)
-    rated = classifier.fit(np.concatenate([negative, positive]), labels).predict_proba(
-        np.concatenate([targets, others])
+    # The published code uses liblinear, which scikit-learn is dropping. It penalises the intercept as it does a weight.
+    words, rated_words = (
+        np.pad(np.concatenate(sets), [(0, 0), (0, 1)], constant_values=1)
+        for sets in ([negative, positive], [targets, others])
     )
+    classifier = LogisticRegression(fit_intercept=False, tol=1e-8, max_iter=10_000)
+    rated = classifier.fit(words, labels).predict_proba(rated_words)
     shares = rated[:, 1] / rated[:, 1].sum()
     return {"value": np.sum(shares * np.log(shares * len(shares)), where=shares > 0)}
 
