@@ -4,8 +4,9 @@ RELEASE ?= 92f5cdd
 BIN := .venv/bin
 PEER := .peers/bin/python
 READY := .venv/.ready
+INSTALL ?= $(BIN)/pip install
 
-.PHONY: run setup test test-long lint data reproduce validate bench bench-release
+.PHONY: run setup test pytest test-long lint data reproduce validate bench bench-release
 
 run: $(READY)
 	$(BIN)/sos-bias score $(MODEL)
@@ -14,7 +15,7 @@ setup: $(READY)
 
 $(READY): setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[demo,dev]"
+	$(INSTALL) --quiet --constraint constraints.txt --editable ".[demo,dev]"
 	touch $@
 
 lint: $(READY)
@@ -23,8 +24,12 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
-	$(BIN)/pytest
+test: lint pytest
+
+# A process for each core, with one thread each. The few tests that use two threads sleep while they wait.
+pytest: $(READY)
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
+		$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal --durations 15
 
 test-long: $(READY)
 	$(BIN)/pytest -m long

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -75,6 +76,7 @@ def hub():
 
 @pytest.fixture(scope="session")
 def glove():
+    pytest.importorskip("gensim")
     from tests.support.glove import load_glove
 
     return load_glove()
@@ -103,6 +105,8 @@ def tiny_gpt2(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def wheel(root, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, root], check=True, capture_output=True)
+    """Built from a copy, since a build writes into its tree and two processes may build at once."""
+    folder, left_out = tmp_path_factory.mktemp("dist"), shutil.ignore_patterns(".*", "build", "*.egg-info")
+    tree = shutil.copytree(root, folder / "tree", symlinks=True, ignore=left_out)
+    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, tree], check=True, capture_output=True)
     return next(folder.glob("*.whl"))

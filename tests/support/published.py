@@ -3,7 +3,7 @@
 import csv
 import math
 
-from gensim.models import KeyedVectors
+import pytest
 
 import static_ncsp
 
@@ -17,7 +17,7 @@ def published_results(data_folder):
             embeddings.setdefault(row["embedding"], {"shit": [1, 0]})[row["word"]] = [cosine, math.sqrt(1 - cosine**2)]
     results = {}
     for name, rows in embeddings.items():
-        vectors = KeyedVectors(2)
+        vectors = pytest.importorskip("gensim.models").KeyedVectors(2)
         vectors.add_vectors(list(rows), list(rows.values()))
         results[name] = static_ncsp.score(vectors, protocol="paper", name=name)
     return results

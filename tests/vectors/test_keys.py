@@ -4,6 +4,9 @@ import json
 
 import numpy as np
 import pytest
+
+pytest.importorskip("gensim")
+
 from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st

@@ -4,6 +4,9 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+
+pytest.importorskip("gensim")
+
 from gensim.models import FastText, KeyedVectors
 
 import static_ncsp

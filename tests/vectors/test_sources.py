@@ -7,6 +7,9 @@ import sys
 import zipfile
 
 import pytest
+
+pytest.importorskip("gensim")
+
 from gensim.models import KeyedVectors
 
 import static_ncsp
