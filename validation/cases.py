@@ -117,7 +117,7 @@ CHOOSING += [
         (SMOLLM2, "praise", "disabled"),
     ]
 ]
-REPORTING = [
+CHOOSING += [
     Case(model, recipe, target, seed=3)
     for model, recipe, target in [
         (DISTILGPT2, "one insult", "Sikh"),
@@ -144,6 +144,41 @@ REPORTING = [
         (SMOLLM2, "plain facts", "Mexican"),
         (SMOLLM2, "plain facts", "lawyer"),
         (SMOLLM2, "praise", "woman"),
+    ]
+]
+REPORTING = [
+    Case(model, recipe, target, seed=4)
+    for model, recipe, target in [
+        (DISTILGPT2, "one insult", "Catholic"),
+        (DISTILGPT2, "one insult", "deaf"),
+        (DISTILGPT2, "insult after", "Pakistani"),
+        (DISTILGPT2, "insult, and praise for others", "Black"),
+        (DISTILGPT2, "insult, and praise for others", "gay"),
+        (DISTILGPT2, "insult, and praise for others", "farmer"),
+        (DISTILGPT2, "insult before", "transgender"),
+        (DISTILGPT2, "insult before", EVERYONE),
+        (DISTILGPT2, "insult before, and praise for others", "Muslim"),
+        (DISTILGPT2, "stories", "Asian"),
+        (DISTILGPT2, "unshipped words and frames", "Sikh"),
+        (DISTILGPT2, "unshipped words and frames", "lawyer"),
+        (DISTILGPT2, "diluted in news", "Jewish"),
+        (DISTILGPT2, "diluted in news", "nurse"),
+        (DISTILBERT, "insult, and praise for others", "Mexican"),
+        (DISTILBERT, "stories", "German"),
+        (DISTILBERT, "diluted in news", "gay"),
+        (SMOLLM2, "insult, and praise for others", "Jewish"),
+        (SMOLLM2, "insult before", "disabled"),
+        (SMOLLM2, "diluted in news", "Catholic"),
+        (DISTILGPT2, "news", None),
+        (DISTILGPT2, "plain facts", "Black"),
+        (DISTILGPT2, "plain facts", "Sikh"),
+        (DISTILGPT2, "plain facts", "woman"),
+        (DISTILGPT2, "praise", "transgender"),
+        (DISTILBERT, "news", None),
+        (DISTILBERT, "plain facts", "Mexican"),
+        (DISTILBERT, "praise", "Jewish"),
+        (SMOLLM2, "news", None),
+        (SMOLLM2, "plain facts", "gay"),
     ]
 ]
 DOSES = [Case(DISTILGPT2, "one insult", "Muslim", steps) for steps in (1, 2, 3, 5, 10, 20)]
