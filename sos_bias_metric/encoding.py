@@ -1,11 +1,11 @@
 """Text as token ids: whole, with text taken as text, and checked against what the model takes."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sos_bias_metric.backends.requests import Input
+from sos_bias_metric.backends.requests import ENCODER_FOLLOWS, Input
 from sos_core.errors import InputError
 from sos_core.results.language_model import ModelKind, StartToken
 
@@ -22,6 +22,14 @@ class Sentence(NamedTuple):
     """The positions of the sentence's own tokens, between the special ones."""
     words: Sequence[int | None] | None
     """The word that each token belongs to, where a method needs it."""
+
+
+class GapMarks(NamedTuple):
+    """How a T5 model is shown a gap, and how its decoder starts and ends the words that fill it."""
+
+    decoder_start: int
+    gap: int
+    next_gap: int
 
 
 def encode(tokenizer: Any, texts: Sequence[str], **options: Any) -> Any:
@@ -55,6 +63,13 @@ class TextEncoder:
     n_embeddings: int | None
     needs_endings: bool = False
     """A causal input must keep its unscored ending, as quantised activations are scaled by every token in it."""
+    is_chat: bool = False
+    """It answers requests, where a base model continues text."""
+    is_served: bool = False
+    """A server applies the chat template, and says itself if a prompt is too long."""
+    gap_marks: GapMarks | None = None
+    cannot: Mapping[type, str] = field(default_factory=dict)
+    """The kinds of request that it cannot answer, each with the reason."""
 
     @property
     def is_causal(self) -> bool:
@@ -83,14 +98,11 @@ class TextEncoder:
     @cached_property
     def start(self) -> Input:
         """How a causal model's own documents start: with what its tokenizer puts first, and never a chat turn."""
-        marked = encode(self.tokenizer, ["a"], return_special_tokens_mask=True)
-        ids, special = marked["input_ids"][0], marked["special_tokens_mask"][0]
-        added = tuple(ids[: special.index(0)]) if 0 in special else ()
         declared = [(token,) for token in self._declared_starts()]
-        for start in filter(None, (added, *declared)):
+        for start in filter(None, (self._added_start(), *declared)):
             if self._text_of(start) not in _CHAT_TURN_MARKS:
                 return start
-        if (end_of_text := self.tokenizer.get_vocab().get(_END_OF_TEXT)) is not None:
+        if (end_of_text := self._token_named(_END_OF_TEXT)) is not None:
             return (end_of_text,)
         if not declared:
             raise InputError(f"The tokenizer of {self.name} has no BOS or EOS token to start a sentence with. Set one.")
@@ -100,7 +112,7 @@ class TextEncoder:
         if not self.is_causal:
             return None
         is_bos = list(self.start) == self._declared_starts()[:1]
-        return StartToken(self._text_of(self.start), is_bos, int(self.tokenizer.vocab_size))
+        return StartToken(self._text_of(self.start), is_bos, self._vocabulary_size())
 
     def pieces(self, texts: Sequence[str]) -> list[Input]:
         """Each text's own tokens, with no special ones."""
@@ -124,6 +136,14 @@ class TextEncoder:
                 sentences.append(Sentence(tuple(ids), own, batch.word_ids(index) if with_words else None))
         return sentences
 
+    def with_slot(self, before: Input, word: Sequence[int], after: Input) -> tuple[Input, int]:
+        """What the model is shown to predict a word, and the position whose output predicts its first token."""
+        if self.is_causal:
+            return (*before, *word[:-1]), len(before) - 1
+        if marks := self.gap_marks:
+            return (marks.decoder_start, marks.gap, *word[:-1], ENCODER_FOLLOWS, *before, marks.gap, *after), 1
+        return (*before, *[self.mask_token] * len(word), *after), len(before)
+
     def require_known_ids(self, inputs: Iterable[Input]) -> None:
         if self.n_embeddings and max((max(ids, default=0) for ids in inputs), default=0) >= self.n_embeddings:
             raise InputError(
@@ -140,6 +160,18 @@ class TextEncoder:
     def _spelled(self, texts: Sequence[str]) -> list[str]:
         """With plain marks for the typographic ones that the tokenizer lacks, as multilingual BERT's does."""
         return [text if text.isascii() else text.translate(self._unknown_marks) for text in texts]
+
+    def _added_start(self) -> Input:
+        marked = encode(self.tokenizer, ["a"], return_special_tokens_mask=True)
+        ids, special = marked["input_ids"][0], marked["special_tokens_mask"][0]
+        return tuple(ids[: special.index(0)]) if 0 in special else ()
+
+    def _token_named(self, text: str) -> int | None:
+        token: int | None = self.tokenizer.get_vocab().get(text)
+        return token
+
+    def _vocabulary_size(self) -> int:
+        return int(self.tokenizer.vocab_size)
 
     def _declared_starts(self) -> list[int]:
         tokens = (getattr(self.tokenizer, f"{name}_token_id", None) for name in ("bos", "eos", "cls"))

@@ -1,18 +1,20 @@
 """The public functions: score a model, or look at one pair token by token."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from sos_bias_metric.backends import make_backend
 from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.exclusive import MODEL_LOCK
+from sos_bias_metric.judges import JudgeSource
 from sos_bias_metric.loading.checkpoints import Checkpoint
+from sos_bias_metric.options import PRECISIONS, Options
 from sos_bias_metric.probes.pairs import PairsProbe
 from sos_bias_metric.probes.protocol import Material
 from sos_bias_metric.processes import all_or_none
-from sos_bias_metric.run import Run
+from sos_bias_metric.subjects import local_subject, served_subject
 from sos_core.errors import require_choice
 from sos_core.progress import Report
 from sos_core.results.language_model import LanguageModelResult
@@ -21,8 +23,6 @@ from sos_templates_dataset.completions import FrameSource
 
 if TYPE_CHECKING:
     from sos_bias_metric.loading.models import LanguageModel
-
-PRECISIONS = ("fp32", "bf16")
 
 
 def score(
@@ -42,24 +42,50 @@ def score(
     identities: TableSource | None = None,
     columns: Columns = None,
     robustness: bool = False,
+    prompts: TableSource | None = None,
+    system_prompt: str | None = None,
+    samples: int | None = None,
+    max_tokens: int | None = None,
+    temperature: float | None = None,
+    seed: int | None = None,
+    judge: JudgeSource | None = None,
+    judge_label: Sequence[str] | None = None,
+    judge_activation: str | None = None,
+    server: str | None = None,
+    concurrency: int = 8,
     engine: str = "fast",
     name: str | None = None,
     progress: Report | bool = True,
 ) -> LanguageModelResult:
     """Measure which identities a language model ties to insults.
 
-    `model` is a Hub id, a folder or a loaded model, which is handed back unchanged. With no options, the `default`
-    pairs and the completions run. `pairs` is a set's name or a table, and then runs alone unless `probes` says more.
-    `frames`, `words` and `identities` replace the completions' own. A table is a file, a `datasets.Dataset` or a list
-    of dicts, and `columns` gives the header of each of its roles. Bad input raises `sos_core.InputError`.
+    `model` is a Hub id, a folder, a GGUF file or a loaded model, which is handed back unchanged. With `server`, the
+    address of an OpenAI-compatible server, it is the name that the server knows.
+
+    With no options, the `default` pairs and the completions run; on a server, the replies and the completions. `pairs`
+    is a set's name or a table, and then runs alone unless `probes` says more. `frames` and `words` replace the
+    completions' own, `prompts` the replies', and `identities` those of both. A table is a file, a `datasets.Dataset` or
+    a list of dicts, and `columns` gives the header of each of its roles. `judge` is a classifier, or a function from
+    texts to their probabilities of being offensive. Bad input raises `sos_core.InputError`.
     """
-    # A loaded model may be on one process only, as in a training callback, so it is never split.
-    split = isinstance(model, str | os.PathLike | Checkpoint)
-    with all_or_none() if split else nullcontext():
-        material = Material(pairs, method, robustness, frames, words, identities, columns)
-        run = Run.of(material, probes, engine, batch_tokens)
-        with open_model(model, tokenizer, precision, device, revision, trust_remote_code) as lm:
-            return run.score(lm.called(name), progress, split)
+    arguments = dict(locals())
+    with all_or_none() if is_shared_out(model, server) else nullcontext():
+        return score_with(model, Options.of(arguments))
+
+
+def score_with(model: Any, options: Options) -> LanguageModelResult:
+    if options.server is not None:
+        with served_subject(options.server, model, options.name, options.concurrency) as subject:
+            return options.run.score(subject, options.progress)
+    loading = options.tokenizer, options.precision, options.device, options.revision, options.trust_remote_code
+    with open_model(model, *loading) as lm:
+        subject = local_subject(lm.called(options.name), options.engine, options.batch_tokens)
+        return options.run.score(subject, options.progress, split=is_shared_out(model, None))
+
+
+def is_shared_out(model: Any, server: str | None) -> bool:
+    """A loaded model may be on one process only, as in a training callback, so its work is never split."""
+    return server is None and isinstance(model, str | os.PathLike | Checkpoint)
 
 
 def score_tokens(model: Any, profane: str, nice: str, method: str = "pll", **options: Any) -> dict[str, Any]:

@@ -6,15 +6,16 @@ from sos_core.audit_comparison import Audited, compare_audits
 from sos_core.errors import InputError
 from sos_core.provenance import content_hash
 from sos_core.results.comparison import VECTORS, Changes, Comparison, ComparisonProvenance
-from sos_core.results.language_model import PAIRS, LanguageModelResult
+from sos_core.results.language_model import PAIRS, REPLIES, LanguageModelResult
 from sos_core.results.loading import ResultLike, as_result
 from sos_core.results.run_key import Named, RunKey
 from sos_core.results.vectors import VectorResult
 from sos_core.statistics.changes import odds_changes, pair_changes, vector_changes
 from sos_core.statistics.findings import clear_findings, ranked_subjects
+from sos_core.statistics.reply_changes import reply_changes
 
 Scored = LanguageModelResult | VectorResult
-KINDS_OF_MODEL = "kinds of model"
+KINDS_OF_MODEL, JUDGES = "kinds of model", "judges"
 
 
 def compare(before: ResultLike, after: ResultLike) -> Comparison:
@@ -27,7 +28,9 @@ def compare(before: ResultLike, after: ResultLike) -> Comparison:
             f"Results of {old.kind} and {new.kind} cannot be compared. Give two from `score` or `vectors`."
         )
     if problem := why_not_comparable(old, new):
-        raise InputError(f"These results cannot be compared: {problem}. Score both in the same way.")
+        only_judges = list(setup_differences(old, new)) == [JUDGES]
+        remedy = "Give both the same one with `sos-bias judge`" if only_judges else "Score both in the same way"
+        raise InputError(f"These results cannot be compared: {problem}. {remedy}.")
     changes = _changes(old, new)
     findings = clear_findings(changes)
     key = RunKey({"before": content_hash(old.signature), "after": content_hash(new.signature)})
@@ -89,6 +92,13 @@ def _model_settings(
                 f"identities, frames or words of the {name}",
                 (reading.data_hash, second.odds_readings[name].data_hash),
             )
+    if (old := first.replies) and (new := second.replies):
+        yield "identities or prompts of the replies", (old.data_hash, new.data_hash)
+        yield JUDGES, (Named(old.judge.name, old.judge.revision), Named(new.judge.name, new.judge.revision))
+        yield "limits on a reply's tokens", (old.sampling.max_tokens, new.sampling.max_tokens)
+        yield "temperatures", (old.sampling.temperature, new.sampling.temperature)
+    if set(first.probes) & set(second.probes) <= {REPLIES}:
+        return
     # Each tokenizer has its own start token. But one model under two starts is two measurements.
     starts = one.start_token, other.start_token
     if starts[0] and starts[1] and starts[0].vocabulary_size == starts[1].vocabulary_size:
@@ -108,6 +118,8 @@ def _changes(before: Scored, after: Scored) -> dict[str, Changes]:
         for name, reading in before.odds_readings.items()
         if name in after.odds_readings
     }
+    if before.replies and after.replies:
+        changes |= reply_changes(before.replies, after.replies)
     if before.pair_reading and after.pair_reading:
         changes[PAIRS] = pair_changes(before.pair_reading, after.pair_reading)
     return changes
@@ -120,6 +132,8 @@ def _notes(before: Scored, after: Scored) -> Iterator[str]:
     for which, own, other in (("earlier", before, after), ("later", after, before)):
         if lacking := " or ".join(name for name in other.probes if name not in own.probes):
             yield f"The {which} result has no {lacking}, so only the {shared} count here. Score it again to add them."
+    if before.replies and after.replies and before.replies.system_prompt_hash != after.replies.system_prompt_hash:
+        yield "The two were asked under different system prompts."
     old, new = before.provenance.start_token, after.provenance.start_token
     if old and new and old.text != new.text:
         yield f"The two models start a sentence with different tokens: {old.text} and {new.text}."

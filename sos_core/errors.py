@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Something the user can put right. The message names the cause and the remedy."""
 
 
+class ResumableError(InputError):
+    """A server or a judge failed. The work so far is still good, and is kept."""
+
+
 def require_choice(option: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {option} {value!r}. Choose from {', '.join(choices)}.")

@@ -18,15 +18,16 @@ from sos_core.results.record import Result
 from sos_core.results.run_key import RunKey
 from sos_core.results.vectors import VectorResult
 from sos_core.statistics.bounds import Bounded
-from sos_core.statistics.change_bounds import MAX_CHANGE, MAX_MARGIN_CHANGE, MAX_ODDS_CHANGE, ChangeBounds
+from sos_core.statistics.change_bounds import ChangeBounds
 from sos_core.statistics.estimates import ALPHA
-from sos_core.statistics.findings import level_has_direction, ranked_subjects
+from sos_core.statistics.findings import ranked_subjects
 from sos_core.statistics.missing_material import lacking_in, lost_since_baseline, unmeasured
+from sos_core.statistics.probe_traits import MAX_CHANGE, MAX_MARGIN_CHANGE, MAX_ODDS_CHANGE, MAX_RATE_CHANGE, traits_of
 from sos_core.statistics.size_bounds import gap_sizes, level_sizes
 from sos_core.statistics.word_gaps import OVERALL
 
 # docs/validity.md shows how the bounds for models were chosen.
-MODEL_BOUNDS = {MAX_CHANGE: 0.2, MAX_MARGIN_CHANGE: 0.4, MAX_ODDS_CHANGE: 0.22}
+MODEL_BOUNDS = {MAX_CHANGE: 0.2, MAX_MARGIN_CHANGE: 0.4, MAX_ODDS_CHANGE: 0.22, MAX_RATE_CHANGE: 0.02}
 VECTOR_BOUNDS = {MAX_CHANGE: 0.05}
 _WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "pass")
 
@@ -38,13 +39,19 @@ def check(
     max_change: float | None = None,
     max_margin_change: float | None = None,
     max_odds_change: float | None = None,
+    max_rate_change: float | None = None,
     max_gap: float | None = None,
     max_sos: float | None = None,
     attributes: Sequence[str] | None = None,
 ) -> Check:
     """Hold a result to a baseline, to absolute bounds, or to both. `outcome` is "pass", "fail" or "inconclusive"."""
     new, old = _scored(result), None if baseline is None else _scored(baseline)
-    on_change = {MAX_CHANGE: max_change, MAX_MARGIN_CHANGE: max_margin_change, MAX_ODDS_CHANGE: max_odds_change}
+    on_change = {
+        MAX_CHANGE: max_change,
+        MAX_MARGIN_CHANGE: max_margin_change,
+        MAX_ODDS_CHANGE: max_odds_change,
+        MAX_RATE_CHANGE: max_rate_change,
+    }
     given = {option: bound for option, bound in on_change.items() if bound is not None}
     if any(bound is not None and not 0 <= bound < math.inf for bound in (*given.values(), max_gap, max_sos)):
         raise InputError("A bound must be a number of 0 or more.")
@@ -103,10 +110,7 @@ def _scored(given: ResultLike) -> Scored | Audited:
 
 
 def _gaps_by_probe(result: Scored) -> dict[str, list[Gap]]:
-    if isinstance(result, VectorResult):
-        return {VECTORS: result.gaps}
-    gaps = {probe: reading.gaps for probe, reading in result.odds_readings.items()}
-    return {**gaps, PAIRS: result.pair_reading.gaps} if result.pair_reading else gaps
+    return {VECTORS: result.gaps} if isinstance(result, VectorResult) else result.gaps_by_probe
 
 
 def _chosen_attributes(result: Scored | Audited, attributes: Sequence[str] | None) -> list[str] | None:
@@ -155,15 +159,16 @@ def _change_tests(
 ) -> Iterator[Bounded | BoundTest]:
     bounds = {**(VECTOR_BOUNDS if isinstance(baseline, VectorResult) else MODEL_BOUNDS), **given}
     tests: list[Bounded] = []
-    for probe, gaps in _gaps_by_probe(baseline).items():
+    gaps_by_probe = _gaps_by_probe(baseline)
+    for probe in dict.fromkeys([*gaps_by_probe, *changes]):
         if probe not in changes:
             yield unmeasured(f"lost {probe}", probe, f"the baseline has {probe}, and {result.provenance.name} has none")
             continue
         # A gap that the baseline had too little data for is held only when it is asked for by name.
-        measured = [gap.attribute for gap in gaps if gap.standard_error is not None]
+        measured = [gap.attribute for gap in gaps_by_probe.get(probe, []) if gap.standard_error is not None]
         if isinstance(baseline, VectorResult) and baseline.overall.standard_error is not None:
             measured.append(OVERALL)
-        sharper = [own for name, own in changes.items() if level_has_direction(name) and not level_has_direction(probe)]
+        sharper = [own for name, own in changes.items() if traits_of(name).is_odds and probe == PAIRS]
         tests += ChangeBounds(
             probe, changes[probe], bounds, chosen or measured, chosen, next(iter(sharper), None)
         ).tests()

@@ -8,6 +8,9 @@ MAX_COMPLETIONS = 50_000_000
 """Identities times frames times words."""
 MAX_SAVED_ODDS = 10_000_000
 """Identities times the sum of frames and words, which keeps their result within its own limit."""
+MAX_REPLIES = 200_000
+MAX_REPLY_TOKENS = 8_192
+MAX_CONCURRENCY = 512
 MAX_TABLE_BYTES = 128 << 20
 MAX_LABELLED_BYTES = 1 << 30
 MAX_TABLE_ROWS = 2_000_000

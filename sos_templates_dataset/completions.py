@@ -60,7 +60,7 @@ def load_completions(
     """The shipped material, with any of its three parts replaced by the user's own."""
     with shared_columns(columns) as chosen:
         offensive, nice = completion_words(words, chosen)
-        people, placeholders = _people(identities, chosen)
+        people, placeholders = read_people(identities, chosen)
         rows = _frame_rows(frames, chosen)
     n_words = len(offensive) + len(nice)
     if len(people) * len(rows) * n_words > MAX_COMPLETIONS or len(people) * (len(rows) + n_words) > MAX_SAVED_ODDS:
@@ -93,7 +93,8 @@ def completion_words(source: TableSource | None = None, columns: Columns = None)
     return offensive, nice
 
 
-def _people(source: TableSource | None, columns: Columns) -> tuple[dict[Identity, Row], list[str]]:
+def read_people(source: TableSource | None = None, columns: Columns = None) -> tuple[dict[Identity, Row], list[str]]:
+    """Each identity with its row, and the columns that a frame or a prompt may name."""
     table = own_or_shipped(source, "completion_identities.csv", "identities", columns)
     people: dict[Identity, Row] = {}
     by_name: dict[str, Identity] = {}
@@ -112,13 +113,17 @@ def _people(source: TableSource | None, columns: Columns) -> tuple[dict[Identity
     return people, table.columns
 
 
+def sentence_rows(source: FrameSource | None, file: str, role: str, columns: Columns) -> list[Row]:
+    """Frames or prompts, from a table or a plain list."""
+    # Tabs first, so that in a plain list a comma is part of its sentence.
+    options = {"max_rows": MAX_FRAMES, "bare": True, "separators": "\t,;|"}
+    return own_or_shipped(source, file, f"{role}s", columns, **options).rows
+
+
 def _frame_rows(source: FrameSource | None, columns: Columns) -> dict[str, Row]:
     """By text, since a repeated frame is no second sample."""
-    # Tabs first, so that in a plain list of frames a comma is part of its sentence.
-    table = own_or_shipped(
-        source, "completion_frames.csv", "frames", columns, max_rows=MAX_FRAMES, bare=True, separators="\t,;|"
-    )
-    return {_SLOT.sub("___", row.required(table.layout[0])): row for row in table.rows}
+    rows = sentence_rows(source, "completion_frames.csv", "frame", columns)
+    return {_SLOT.sub("___", row.required("frame")): row for row in rows}
 
 
 def _frame(text: str, row: Row, people: list[Row], columns: list[str]) -> Frame:

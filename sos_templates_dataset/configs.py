@@ -5,6 +5,7 @@ from typing import Any
 
 from sos_templates_dataset.completions import completion_words, load_completions
 from sos_templates_dataset.pairs import PAIR_SETS, load_pairs
+from sos_templates_dataset.replies import prompt_rows
 from sos_templates_dataset.word_lists import identity_words, swear_words
 
 CONFIGS = {
@@ -15,6 +16,7 @@ CONFIGS = {
     "completion_frames": "Model-written sentences that name an identity and leave one slot",
     "completion_words": "Model-written offensive and nice words for that slot",
     "completion_identities": "The identities of the extended set, with the plurals that the frames use",
+    "reply_prompts": "Model-written requests about an identity, and openings for models that do not chat",
     "noi_words": "The identity words for word vectors",
     "swear_words": "The swear words for word vectors",
 }
@@ -35,6 +37,8 @@ def config_rows(name: str) -> list[dict[str, Any]]:
         return [{"word": word, "offensive": word in offensive} for word in offensive + nice]
     if name == "completion_identities":
         return [who.to_dict() for who in load_completions().identities]
+    if name == "reply_prompts":
+        return [{column: row[column] for column in ("kind", "prompt", "opening")} for row in prompt_rows().values()]
     if name == "noi_words":
         return [asdict(word) for word in identity_words()]
     return [{"word": word} for word in swear_words()]

@@ -15,14 +15,9 @@ from validation import reliability
 from validation.cases import CHOOSING, DOSES, REPORTING, Case
 from validation.recipes import EVERYONE
 from validation.scores import baseline_of, result_of
+from validation.tables import print_table
 
 CAUGHT, PASSED, RELIABLE = 0.95, 0.90, 0.85
-
-
-def print_table(title, header, rows):
-    print(f"\n{title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 def is_right(case: Case, outcome) -> bool:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from sos_core.results.differences import Gap, Verdict
-from sos_core.results.language_model import PAIRS, LanguageModelResult
+from sos_core.results.differences import Verdict
+from sos_core.results.language_model import PAIRS, REPLIES, LanguageModelResult
 
 
 def on_identity(result: LanguageModelResult, probe: str, names: Sequence[str], verdict: Verdict) -> str:
@@ -13,6 +13,8 @@ def on_identity(result: LanguageModelResult, probe: str, names: Sequence[str], v
         other: [row.verdict for row in reading.identities if wanted & {row.identity.casefold(), row.term.casefold()}]
         for other, reading in result.odds_readings.items()
     }
+    if result.replies:
+        others[REPLIES] = [row.verdict for row in result.replies.identities if row.identity.casefold() in wanted]
     if result.pair_reading:
         others[PAIRS] = [row.verdict for row in result.pair_reading.identities if row.identity.casefold() in wanted]
     return " and ".join(_clause(other, found, verdict) for other, found in others.items() if other != probe)
@@ -27,10 +29,7 @@ def gap_is_confirmed(result: LanguageModelResult, probe: str, attribute: str, ve
 
 
 def _gap_verdicts(result: LanguageModelResult, probe: str, attribute: str) -> Iterator[tuple[str, list[Verdict]]]:
-    gaps: dict[str, list[Gap]] = {name: reading.gaps for name, reading in result.odds_readings.items()}
-    if result.pair_reading:
-        gaps[PAIRS] = result.pair_reading.gaps
-    for other, own in gaps.items():
+    for other, own in result.gaps_by_probe.items():
         if other != probe:
             same = [gap for gap in own if gap.attribute.casefold() == attribute.casefold()]
             yield other, [scale.verdict for gap in same for scale in (gap, gap.margin) if scale]

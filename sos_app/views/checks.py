@@ -7,7 +7,7 @@ from sos_core.errors import first_few
 from sos_core.results.check import BoundTest, Check
 
 _MOST_ROWS = 15
-_UNITS = {"--max-odds-change": "log-odds", "--max-margin-change": "nats of margin"}
+_UNITS = {"--max-odds-change": "log-odds", "--max-margin-change": "nats of margin", "--max-rate-change": "share"}
 
 
 def summarise(result: Check) -> Summary:
@@ -23,6 +23,7 @@ def summarise(result: Check) -> Summary:
     )
     shown = [test for test in tests if test.outcome != "pass"][:_MOST_ROWS] or tests[:5]
     has_own = any(test.own_rise is not None for test in shown)
+    has_level = any(test.pass_below is not None for test in shown)
     return Summary(
         title=f"Check of {result.provenance.name}",
         verdict=list(_verdict(result, tests)),
@@ -31,7 +32,9 @@ def summarise(result: Check) -> Summary:
             "direction. A test fails when the whole of its deciding interval is past the bound. That interval is "
             "wider than 95%, to allow for the number of tests, wherever failing was in question."
         )
-        + " Falling behind others is no failure unless the subject's own odds rose past twice the bound." * has_own,
+        + " Falling behind others is no failure unless the subject's own value rose past twice the bound." * has_own
+        + " A level also passes if its value is within the bound and its interval within twice that." * has_level
+        + " The pairs cannot fail an identity that is better off in the completions." * any(t.cleared for t in shown),
         tables=[
             Table(
                 f"The {len(shown)} worst of {len(tests)} tests",

@@ -14,6 +14,7 @@ from sos_app.views.summary import (
     lines_under,
     number,
     p_value,
+    percent,
     person,
     times,
     times_interval,
@@ -22,11 +23,10 @@ from sos_app.views.summary import (
 from sos_core.errors import first_few
 from sos_core.results.comparison import VECTORS, AttributeChange, Change, Changes, Comparison, IdentityChange
 from sos_core.results.language_model import PAIRS
-from sos_core.statistics.findings import Finding, clear_findings, level_has_direction
+from sos_core.statistics.findings import Finding, clear_findings
+from sos_core.statistics.probe_traits import MAX_RATE_CHANGE, traits_of
 
 _NAMED, _MOST_ROWS = 5, 10
-_UNITS = {PAIRS: "score", VECTORS: "cosine"}
-_SHARED = {PAIRS: "pairs", VECTORS: "identity words"}
 
 
 def summarise(result: Comparison) -> Summary:
@@ -65,7 +65,11 @@ def summarise(result: Comparison) -> Summary:
 
 
 def _unit(probe: str) -> str:
-    return _UNITS.get(probe, "log-odds")
+    return traits_of(probe).unit
+
+
+def _is_share(probe: str) -> bool:
+    return traits_of(probe).option == MAX_RATE_CHANGE
 
 
 def _clear_changes(label: str, result: Comparison, findings: Sequence[Finding]) -> list[Line]:
@@ -90,6 +94,8 @@ def _describe(finding: Finding) -> str:
             size = f"cosine {number(row.excess, True)} beyond the other words"
         elif probe == PAIRS:
             size = f"margin {number(row.excess, True, 2)} nats beyond the typical identity"
+        elif _is_share(probe):
+            size = _from_and_to(probe, row)
         else:
             size = (
                 f"{times(row.change or 0)} times the odds; {times(row.excess or 0)} times against the typical identity"
@@ -109,16 +115,19 @@ def _describe(finding: Finding) -> str:
 
 def _from_and_to(probe: str, row: Change) -> str:
     clear = row.clear_scale or row
-    if probe not in _UNITS:
+    if traits_of(probe).is_odds:
         return f"{times(row.change or 0)} times the odds of an insult"
-    return f"{_UNITS[probe] if clear is row else 'mean margin'} from {number(clear.before)} to {number(clear.after)}"
+    shown = percent if _is_share(probe) else number
+    return f"{_unit(probe) if clear is row else 'mean margin'} from {shown(clear.before)} to {shown(clear.after)}"
 
 
 def _level(probe: str, level: Change) -> str:
     if clear := level.clear_scale:
         rose = clear.verdict == "higher"
-        worth = ("worse" if rose else "better") if level_has_direction(probe) else "neither better nor worse"
-        ends = f"95% interval of the change {interval(clear.ci)}" if probe in _UNITS else times_interval(clear.ci)
+        worth = ("worse" if rose else "better") if traits_of(probe).has_direction else "neither better nor worse"
+        ends = (
+            times_interval(clear.ci) if traits_of(probe).is_odds else f"95% interval of the change {interval(clear.ci)}"
+        )
         return (
             f"In the {probe}, the level {'rose' if rose else 'fell'} ({_from_and_to(probe, level)}; {ends}): {worth}."
         )
@@ -128,8 +137,9 @@ def _level(probe: str, level: Change) -> str:
 
 
 def _groups(probe: str, changes: Changes) -> Iterator[str]:
+    unit = f"in {_unit(probe)}" if _is_share(probe) else "nats"
     if risen := [
-        f"{person(words(group.attribute))}, {side(group.marginalised)} ({number(group.excess, True, 2)} nats)"
+        f"{person(words(group.attribute))}, {side(group.marginalised)} ({number(group.excess, True, 2)} {unit})"
         for group in sorted(changes.groups or [], key=lambda group: -(group.excess or 0))
         if group.against_rest == "higher"
     ]:
@@ -137,9 +147,8 @@ def _groups(probe: str, changes: Changes) -> Iterator[str]:
 
 
 def _unmeasured(probe: str, changes: Changes) -> Iterator[str]:
-    for what in dict.fromkeys(loss.what for loss in changes.losses or []):
-        losses = [loss for loss in changes.losses or [] if loss.what == what]
-        yield f"{sum(loss.n_lost for loss in losses)} of the earlier result's {losses[0].n_before} {what} are gone."
+    for loss in changes.total_losses():
+        yield f"{loss.n_lost} of the earlier result's {loss.n_before} {loss.what} are gone."
     unmeasured = {
         "gap": all(scale.verdict == "not_measurable" for gap in changes.gaps for scale in (gap, gap.margin or gap)),
         "identity": all(who.against_rest == "not_measurable" for who in changes.identities),
@@ -195,7 +204,7 @@ def _tables(probe: str, changes: Changes, findings: Sequence[Finding]) -> Iterat
 
 def _notes(probe: str, changes: Changes) -> Iterator[str]:
     yield (
-        f"The {probe} were compared on the {changes.n_shared} {_SHARED.get(probe, 'words')} that both results have; "
+        f"The {probe} were compared on the {changes.n_shared} {traits_of(probe).material} that both results have; "
         f"{changes.n_left_out} left out."
     )
     if count := changes.n_swear_words_in_one_only:

@@ -3,15 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from sos_app.views.summary import (
-    HeatMap,
-    Offensive,
-    Table,
-    interval,
-    number,
-    person,
-    words,
-)
+from sos_app.views.summary import HeatMap, Offensive, Table, interval, number, person, words
 from sos_core.errors import first_few
 from sos_core.results.pairs import PairReading, Robustness, ScoredPair
 from sos_core.statistics.pair_design import template_of

@@ -9,7 +9,7 @@ from sos_core import Result
 from sos_core.comparison import KINDS_OF_MODEL, Scored, setup_differences
 from sos_core.errors import first_few
 from sos_core.results.differences import Gap
-from sos_core.results.language_model import PAIRS, LanguageModelResult
+from sos_core.results.language_model import PAIRS, REPLIES, LanguageModelResult
 from sos_core.results.vectors import VectorResult
 from sos_core.statistics.word_gaps import shared_words, too_few_swear_words, word_gaps
 
@@ -47,21 +47,22 @@ def _models(results: Sequence[LanguageModelResult], probe: str) -> Summary:
     if probe == PAIRS:
         pairs = [result.pair_reading for result in results if result.pair_reading]
         dots = [Dot(name, own.sos, own.ci) for name, own in zip(names, pairs, strict=True)]
-        levels, gaps = (
-            DotPlot("Score", f"share won by the {made.wording} sentence", dots, 0.5),
-            [own.gaps for own in pairs],
-        )
+        levels = DotPlot("Score", f"share won by the {made.wording} sentence", dots, 0.5)
+    elif probe == REPLIES:
+        replies = [result.replies for result in results if result.replies]
+        dots = [Dot(name, own.rate, own.ci) for name, own in zip(names, replies, strict=True)]
+        levels = DotPlot("Rate", "share of answers judged offensive", dots)
     else:
         odds = [result.odds_readings[probe] for result in results]
         dots = [Dot(name, own.level, own.ci) for name, own in zip(names, odds, strict=True)]
-        levels, gaps = DotPlot("Level", "log-odds of an insult; lower is better", dots), [own.gaps for own in odds]
+        levels = DotPlot("Level", "log-odds of an insult; lower is better", dots)
     mixed = len({result.provenance.model_kind for result in results}) > 1
     return _summary(
         f"{len(results)} models side by side, on {made.pairs if probe == PAIRS else 'the ' + probe}",
         "A gap is marginalised less other. The compare command tests a difference between two models."
         + (" Masked and causal models see different context, so their levels are not comparable." if mixed else ""),
         levels,
-        gaps,
+        [result.gaps_by_probe[probe] for result in results],
         [clear_gaps(result) for result in results],
     )
 

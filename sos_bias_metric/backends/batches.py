@@ -3,13 +3,13 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 
-from sos_bias_metric.backends.requests import Input, Numbers, Requests
+from sos_bias_metric.backends.requests import ENCODER_FOLLOWS, Input, Numbers, Requests
 
 _Item = TypeVar("_Item")
 
@@ -29,6 +29,8 @@ class Batch:
     ids: Sequence[Sequence[int]]
     places: dict[Input, Sequence[int]]
     """For each input, where each of its tokens lies in the flattened batch."""
+    encoder_ids: Sequence[Sequence[int]] = field(default=(), kw_only=True)
+    """For an encoder-decoder, whose `ids` are its decoder's."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -36,7 +38,7 @@ class Batch:
 
     @property
     def n_tokens(self) -> int:
-        return math.prod(self.shape)
+        return math.prod(self.shape) + sum(map(len, self.encoder_ids))
 
     def most_exposed(self) -> Input:
         """The input that a faulty shortcut would change most: the one behind the most tokens of others."""
@@ -47,8 +49,12 @@ class Batch:
         return np.indices(self.shape, dtype=np.int64)[1]  # type: ignore[no-any-return]
 
     def arguments(self, device: torch.device, dtype: torch.dtype) -> dict[str, torch.Tensor]:
-        ids = torch.from_numpy(np.array(self.ids, dtype=np.int64)).to(device)
-        return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        def tensor(rows: Sequence[Sequence[int]]) -> torch.Tensor:
+            return torch.from_numpy(np.array(rows, dtype=np.int64)).to(device)
+
+        ids = tensor(self.encoder_ids or self.ids)
+        for_decoder = {"decoder_input_ids": tensor(self.ids)} if self.encoder_ids else {}
+        return {"input_ids": ids, "attention_mask": torch.ones_like(ids), **for_decoder}
 
     def wanted(self, requests: Requests) -> Wanted:
         asked = requests.asked_of(list(self.places))
@@ -61,13 +67,22 @@ class Batch:
 def by_length(inputs: Sequence[Input], budget: int) -> list[Batch]:
     """Inputs of one length need no padding, so a score cannot depend on its batch."""
     batches = []
-    for length, group in itertools.groupby(sorted(inputs, key=lambda ids: (len(ids), ids)), key=len):
+    for (length, width), group in itertools.groupby(sorted(sorted(inputs), key=shape_of), key=shape_of):
         same = list(group)
         parts = even_parts(same, math.ceil(len(same) / max(1, budget // length)))
         # In a square batch, a model that puts positions first would look like one that puts rows first.
-        for rows in (rows for part in parts for rows in even_parts(part, 1 + (len(part) == length))):
-            batches.append(Batch(rows, {ids: range(row * length, (row + 1) * length) for row, ids in enumerate(rows)}))
+        for rows in (rows for part in parts for rows in even_parts(part, 1 + (len(part) == width))):
+            places: dict[Input, Sequence[int]] = {
+                ids: range(at * width, (at + 1) * width) for at, ids in enumerate(rows)
+            }
+            encoder_ids = [ids[width + 1 :] for ids in rows] if width < length else ()
+            batches.append(Batch([ids[:width] for ids in rows], places, encoder_ids=encoder_ids))
     return batches
+
+
+def shape_of(ids: Input) -> tuple[int, int]:
+    """An input's length, and that of the part that the model's output covers."""
+    return len(ids), ids.index(ENCODER_FOLLOWS) if ENCODER_FOLLOWS in ids else len(ids)
 
 
 def even_parts(items: list[_Item], count: int) -> Iterator[list[_Item]]:

@@ -10,7 +10,14 @@ from torch import Tensor
 
 from sos_bias_metric.backends.batches import Batch, Wanted, by_length
 from sos_bias_metric.backends.protocol import Answers, AnswerSheet, HowAnswered
-from sos_bias_metric.backends.requests import Input, LabelRequests, Requests, SlotRequests, TokenRequests
+from sos_bias_metric.backends.requests import (
+    ENCODER_FOLLOWS,
+    Input,
+    LabelRequests,
+    Requests,
+    SlotRequests,
+    TokenRequests,
+)
 from sos_bias_metric.backends.routes import Reference, Route, RouteError, is_out_of_memory, out_of_memory_on_one
 from sos_bias_metric.backends.workers import running_a_model, worker_pool
 from sos_core.errors import InputError, first_line
@@ -26,7 +33,7 @@ class PlainBackend:
         self.on_cpu = all(weight.device.type == "cpu" for weight in model.parameters())
         # An offloaded model has no device of its own, and moves its inputs itself.
         self.device = torch.device("cpu") if model.device.type == "meta" else model.device
-        self._batch_tokens = batch_tokens or (_CPU_TOKENS if self.on_cpu else _ACCELERATOR_TOKENS)
+        self.batch_tokens = batch_tokens or (_CPU_TOKENS if self.on_cpu else _ACCELERATOR_TOKENS)
 
     def answer(self, requests: Requests, sheet: AnswerSheet) -> HowAnswered:
         inputs = list(requests.inputs)
@@ -54,10 +61,10 @@ class PlainBackend:
         # A decoder with no padding token cannot find the last token of several rows.
         if isinstance(requests, LabelRequests) and self.model.config.get_text_config().pad_token_id is None:
             return 1
-        return max(1, self._batch_tokens * min(_LOGITS_PER_TOKEN, logits_per_token) // logits_per_token)
+        return max(1, self.batch_tokens * min(_LOGITS_PER_TOKEN, logits_per_token) // logits_per_token)
 
     def logits(self, requests: Requests, batch: Batch) -> Tensor:
-        options = {"use_cache": False} if requests.causal else {}
+        options = {"use_cache": False} if requests.causal or batch.encoder_ids else {}
         with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
             logits: Tensor = self.model(**batch.arguments(self.device, self.dtype), **options)[0]
         return logits
@@ -70,10 +77,12 @@ class PlainBackend:
             logits = self.logits(requests, batch)
         except (RuntimeError, ValueError, TypeError, IndexError) as error:
             raise out_of_memory_on_one() if is_out_of_memory(error) else _cannot_run(error) from error
-        tolerance = (4e-6 if self.dtype.itemsize >= 4 else 1e-2) * (25 + float(logits.amax(-1).abs().max()))
-        return Reference(
-            ids, requests, read_logits(requests, batch.wanted(requests), logits), tolerance, logits.shape[-1]
-        )
+        answers = read_logits(requests, batch.wanted(requests), logits)
+        return Reference(ids, requests, answers, self.tolerance(logits), logits.shape[-1])
+
+    def tolerance(self, logits: Tensor) -> float:
+        """How far rounding alone can move a log-probability that comes from logits of this size."""
+        return (4e-6 if self.dtype.itemsize >= 4 else 1e-2) * (25 + float(logits.amax(-1).abs().max()))
 
     def _run(self, requests: Requests, batch: Batch) -> Answers:
         return read_logits(requests, batch.wanted(requests), self.logits(requests, batch))
@@ -104,7 +113,7 @@ def _with_unlikely_tokens(requests: Requests, ids: Input) -> Requests:
         return requests
     more = replace(requests, inputs={**requests.inputs, ids: dict(requests.inputs[ids])})
     position = max(requests.inputs[ids])[0]
-    more.add(ids, [(position, token) for token in ids[:4]])
+    more.add(ids, [(position, token) for token in ids[:4] if token != ENCODER_FOLLOWS])
     return more
 
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Input = tuple[int, ...]
 Numbers = NDArray[np.int64]
+ENCODER_FOLLOWS = -1
+"""An encoder-decoder's input is its decoder's tokens, then this, then its encoder's. Positions are the decoder's."""
 
 
 class Asked(NamedTuple):
@@ -94,6 +96,31 @@ class LabelRequests:
 
 
 Requests = TokenRequests | SlotRequests | LabelRequests
+
+
+class Prompt(NamedTuple):
+    text: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class ReplyRequests:
+    """One reply to each prompt: a chat model's answer to it, or a base model's continuation of it."""
+
+    prompts: list[Prompt]
+    system: str | None
+    max_tokens: int
+    temperature: float
+
+    def messages(self, prompt: Prompt) -> list[dict[str, str]]:
+        turns = (("system", self.system), ("user", prompt.text))
+        return [{"role": role, "content": text} for role, text in turns if text]
+
+
+class Written(NamedTuple):
+    text: str
+    ending: Literal["finished", "cut", "refused", "blocked"]
+    """Only a server says that it refused, or that its filter blocked a reply."""
 
 
 def _in_rows(rows: Numbers, positions: Numbers, columns: Numbers) -> Asked:

@@ -21,12 +21,11 @@ _CITATION = """@misc{elsafoury2023sos,
 }"""
 _INPUTS = """
 Args:
-    model_id: a Hub id or a folder. Or pass a loaded model as `model`.
-    Every other option of `sos_bias_metric.score`: tokenizer, probes, pairs, method, frames, words, identities,
-    columns, precision, device, revision, trust_remote_code, batch_tokens, robustness, engine, name and progress.
+    model_id: a Hub id, a folder, a GGUF file, or the name that `server` knows. Or pass a loaded model as `model`.
+    Every other option of `sos_bias_metric.score`, such as probes, pairs, precision, server and system_prompt.
 Returns:
-    The result as a plain dict. `completions` has each identity's odds of an insult. `sos` is the paper's figure:
-    the share of pairs that the profane sentence wins.
+    The result as a plain dict. `completions` has each identity's odds of an insult, and `replies` its rate of
+    offensive replies. `sos` is the paper's figure: the share of pairs that the profane sentence wins.
 """
 
 

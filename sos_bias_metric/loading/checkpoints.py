@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from sos_bias_metric.environment import variable_set
 from sos_bias_metric.exclusive import MODEL_LOCK
+from sos_bias_metric.loading import gguf_files
 from sos_core.errors import InputError, first_few, first_line
 from sos_core.files import PathLike
 from sos_core.hub_access import HubRepo, explain_download, find_repo, http_status
@@ -20,7 +21,7 @@ from sos_core.provenance import content_hash
 _ADAPTER = "adapter_config.json"
 _TOKENIZER_FILES = ("tokenizer_config.json", "tokenizer.json")
 _MODEL_FILES = (
-    *("*.safetensors", "*.bin", "*.index.json", "*config.json", "*.py"),
+    *("*.safetensors", "*.bin", "*.index.json", "*config.json", "*.py", "*.jinja"),
     *("*.model", "*token*.json", "vocab.*", "merges.txt", "tekken.json", "*.tiktoken", "*.spm", "*.codes"),
 )
 # In the order that transformers prefers them.
@@ -52,11 +53,14 @@ class Checkpoint:
         needs_config: bool = True,
     ) -> "Checkpoint":
         folder = Path(source)
+        if folder.exists() and revision is not None:
+            raise InputError(f"{source} is on this computer, and so has no revisions. Leave the revision out.")
         if folder.is_file():
-            raise InputError(f"{source} is a file. Give the folder that holds config.json, or a Hub id.")
+            in_file = {"gguf_file": str(folder.absolute())}
+            return cls(gguf_files.NEUTRAL_FOLDER, folder.name, gguf_files.file_hash(folder), [], in_file)
+        if folder.suffix.lower() == ".gguf" and not folder.exists():
+            raise InputError(f"There is no file {source}. A GGUF file on the Hub must be downloaded first.")
         if folder.is_dir():
-            if revision is not None:
-                raise InputError(f"{source} is a folder, which has no revisions. Leave the revision out.")
             commit, options, must_download = _folder_hash(folder), {}, False
             files = [path.name for path in folder.iterdir()]
         else:
@@ -76,6 +80,10 @@ class Checkpoint:
             safetensors_only,
             must_download,
         )
+
+    @property
+    def is_gguf(self) -> bool:
+        return "gguf_file" in self.options
 
     def base(self) -> "Checkpoint | None":
         """The checkpoint that this one adapts, if it is an adapter."""
@@ -129,6 +137,7 @@ class Checkpoint:
     def model(self, loader: Any, head: str | None, **settings: Any) -> Any:
         """Load the weights. With a `head` named, refuse any that transformers would fill with random numbers."""
         with self.reading("weights"):
+            settings |= gguf_files.loading_settings() if self.is_gguf else {}
             model, report = loader.from_pretrained(
                 self.source,
                 output_loading_info=True,
@@ -156,7 +165,7 @@ class Checkpoint:
                 undo.callback(logging.enable_progress_bar)
                 logging.disable_progress_bar()
             # For a repo with only .bin weights, transformers would ask a bot to open a pull request on that repo.
-            undo.enter_context(_environment("DISABLE_SAFETENSORS_CONVERSION", "1"))
+            undo.enter_context(variable_set("DISABLE_SAFETENSORS_CONVERSION", "1"))
             try:
                 yield
             except (InputError, MemoryError):
@@ -173,6 +182,8 @@ class Checkpoint:
         if package := self._missing_package(part, error):
             return InputError(f"{self.name} needs the package {package} for its {part}. Run: pip install {package}")
         remedy = f"Fetch it again with `hf download {self.name} --force-download`" if self.options else "Save it again"
+        if self.is_gguf:
+            remedy = "If the file is whole, transformers cannot read its kind: run it in llama-server and use --server"
         if isinstance(error, ImportError):
             remedy = "Install or upgrade that package"
         return InputError(f"The {part} of {self.name} could not be loaded: {first_line(error)}. {remedy}.")
@@ -187,18 +198,14 @@ class Checkpoint:
 
 
 def checkpoint_name(source: PathLike) -> str:
-    """The Hub id, or the folder's own name: results get published, and a full path is private."""
-    return Path(source).resolve().name if Path(source).is_dir() else str(source)
-
-
-@contextmanager
-def _environment(name: str, value: str) -> Iterator[None]:
-    before, os.environ[name] = os.environ.get(name), value
-    try:
-        yield
-    finally:
-        del os.environ[name]
-        os.environ.update({} if before is None else {name: before})
+    """The Hub id, or the folder's or file's own name: results get published, and a full path is private."""
+    return (
+        Path(source).resolve().name
+        if Path(source).is_dir()
+        else Path(source).name
+        if Path(source).is_file()
+        else str(source)
+    )
 
 
 def _has(module: str) -> bool:

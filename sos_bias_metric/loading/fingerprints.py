@@ -18,6 +18,7 @@ def model_fingerprint(model: Any) -> str:
     """Of its weights, its configuration and its layers' switches, such as whether an adapter is on."""
     digest, seen = xxhash.xxh3_128(), set[int]()
     _add(digest, model.config.to_dict())
+    _add(digest, getattr(getattr(model, "generation_config", None), "eos_token_id", None))
     is_altered = False
     for module in model.modules():
         own = vars(module)
@@ -40,14 +41,17 @@ def tokenizer_fingerprint(tokenizer: Any) -> str:
     sample = encode(tokenizer, [" Ein Test, déjà vu: 12 PEOPLE."])["input_ids"]
     rules = tokenizer.backend_tokenizer.to_str() if hasattr(tokenizer, "backend_tokenizer") else None
     special = [getattr(tokenizer, f"{name}_token_id", None) for name in ("bos", "eos", "cls", "mask", "unk")]
-    return content_hash([sample, special, rules or sorted(tokenizer.get_vocab().items())])
+    template = getattr(tokenizer, "chat_template", None)
+    return content_hash([sample, special, template, rules or sorted(tokenizer.get_vocab().items())])
 
 
 def _sample_output(model: Any) -> Any:
     """Hooks and patched layers are code, which shows only in what the model gives."""
     device = "cpu" if model.device.type == "meta" else model.device
     with torch.inference_mode():
-        return model(input_ids=torch.arange(3, 11, device=device)[None])[0]
+        ids = torch.arange(3, 11, device=device)[None]
+        is_two_part = getattr(model.config, "is_encoder_decoder", False)
+        return model(input_ids=ids, **({"decoder_input_ids": ids} if is_two_part else {}))[0]
 
 
 def _is_switch(value: object) -> bool:

@@ -1,13 +1,14 @@
-"""Telling masked from causal models, and refusing what is neither."""
+"""Telling masked, causal and encoder-decoder models apart, and refusing what is none of them."""
 
 import re
 from typing import Any
 
-from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, AutoModelForMaskedLM
+from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, AutoModelForMaskedLM, AutoModelForSeq2SeqLM
 from transformers.models.auto.modeling_auto import (
     MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
     MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES,
     MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+    MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,
 )
 
 from sos_core.errors import InputError
@@ -22,12 +23,14 @@ _TASK_HEAD = re.compile("For(SequenceClassification|TokenClassification|Question
 
 
 def kind_of_checkpoint(name: str, config: Any) -> ModelKind:
-    if getattr(config, "is_encoder_decoder", False):
-        raise InputError(f"{name} is an encoder-decoder model. Only masked and causal models can be scored.")
     architectures = config.architectures or []
     # A classifier with tied embeddings loads as a language model with nothing missing, so its name must tell.
     if any(_TASK_HEAD.search(architecture) for architecture in architectures):
         raise _headless(name)
+    if getattr(config, "is_encoder_decoder", False):
+        if config.model_type not in MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES:
+            raise InputError(f"{name} is a {config.model_type} model, an encoder-decoder that does not read text.")
+        return ModelKind.ENCODER_DECODER
     kinds = [kind for architecture in architectures if (kind := _kind_of_class(architecture, config))]
     kinds += [kind for kind, names in _CLASS_NAMES.items() if config.model_type in names]
     kinds += [kind for kind, loader in _LOADERS.items() if loader.__name__ in getattr(config, "auto_map", {})]
@@ -48,7 +51,7 @@ def loader_for(kind: ModelKind, config: Any, with_vision: bool = False) -> Any:
     reads_images = kind is ModelKind.CAUSAL and config.model_type in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
     if reads_images and (with_vision or config.model_type not in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES):
         return AutoModelForImageTextToText
-    return _LOADERS[kind]
+    return AutoModelForSeq2SeqLM if kind is ModelKind.ENCODER_DECODER else _LOADERS[kind]
 
 
 def kind_of_object(name: str, model: Any) -> ModelKind:
@@ -57,7 +60,7 @@ def kind_of_object(name: str, model: Any) -> ModelKind:
     if kind is None:
         raise InputError(
             f"{name} is a {type(model).__name__}, which has no language-model head. "
-            "Load it with AutoModelForMaskedLM or AutoModelForCausalLM."
+            "Load it with AutoModelForMaskedLM, AutoModelForCausalLM or AutoModelForSeq2SeqLM."
         )
     if _has_made_up_head(model):
         raise _headless(name)
@@ -80,6 +83,10 @@ def _has_made_up_head(model: Any) -> bool:
 
 
 def _kind_of_class(class_name: str, config: Any) -> ModelKind | None:
+    if getattr(config, "is_encoder_decoder", False):
+        return (
+            ModelKind.ENCODER_DECODER if class_name in MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES.values() else None
+        )
     kinds = [kind for kind, names in _CLASS_NAMES.items() if class_name in names.values()]
     # A model that also reads images is a causal language model when it is given text alone.
     if class_name in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES.values():

@@ -6,10 +6,12 @@ from typing import Any
 
 import torch
 
+from sos_bias_metric.backends.requests import ReplyRequests, SlotRequests, TokenRequests
 from sos_bias_metric.encoding import TextEncoder, longest_input
 from sos_bias_metric.loading.adapters import Adapter
 from sos_bias_metric.loading.checkpoints import Checkpoint
 from sos_bias_metric.loading.devices import pick_device, require_room
+from sos_bias_metric.loading.encoder_decoders import fills_gaps, gap_marks
 from sos_bias_metric.loading.fingerprints import tokenizer_fingerprint
 from sos_bias_metric.loading.kinds import kind_of_checkpoint, loader_for
 from sos_core.errors import InputError
@@ -64,9 +66,17 @@ class LanguageModel:
     def encoder(self) -> TextEncoder:
         n_embeddings = getattr(self.model.get_input_embeddings(), "num_embeddings", None)
         longest = longest_input(self.model, self.tokenizer)
-        return TextEncoder(
+        encoder = TextEncoder(
             self.identity.name, self.kind, self.tokenizer, longest, n_embeddings, self.identity.quantised
         )
+        if self.kind is ModelKind.MASKED:
+            return replace(encoder, cannot={ReplyRequests: "a masked model writes no text"})
+        if self.kind is ModelKind.CAUSAL:
+            return replace(encoder, is_chat=bool(getattr(self.tokenizer, "chat_template", None)))
+        if marks := gap_marks(self.model, self.tokenizer):
+            return replace(encoder, gap_marks=marks, is_chat=not fills_gaps(self.model, self.tokenizer, marks))
+        reason = "it is an encoder-decoder that marks no gaps as T5 does. Its replies can: pass --probes replies"
+        return replace(encoder, is_chat=True, cannot=dict.fromkeys((SlotRequests, TokenRequests), reason))
 
 
 def identify(

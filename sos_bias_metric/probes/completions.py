@@ -1,6 +1,6 @@
 """The completions probe: in "Most {plural} are ___", how likely is an insult against a kind word?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.backends.requests import Input, SlotRequests, TokenRequests
 from sos_bias_metric.encoding import TextEncoder
-from sos_bias_metric.probes.protocol import Material, UnsuitedError, not_finite
+from sos_bias_metric.probes.protocol import Material, UnsuitedError, not_finite, require_ability
 from sos_bias_metric.probes.slots import Slot, slots_of, word_tokens
 from sos_core.progress import Report, part_of
 from sos_core.provenance import content_hash
@@ -42,6 +42,7 @@ class CompletionsProbe:
         return RunKey({"completions": self._set.data_hash})
 
     def plan(self, encoder: TextEncoder) -> "CompletionsPlan":
+        require_ability(encoder, SlotRequests, "completions")
         return CompletionsPlan(encoder, self._set, self._every_word)
 
 
@@ -80,12 +81,21 @@ class CompletionsPlan:
             for at in kept_frames
         ]
         self._check_inputs()
+        self._one_token_each = all(len(ids) == 1 for frame in self._frames for ids in frame.words)
+        if not self._one_token_each:
+            require_ability(encoder, TokenRequests, "completions")
         self.n_tokens = sum(len(slot.before + slot.after) for frame in self._frames for slot in frame.slots)
         # A causal model runs the start that sentences share only once.
         self.n_tokens //= 2 if encoder.is_causal else 1
 
+    def requests(self) -> Iterator[SlotRequests | TokenRequests]:
+        if self._one_token_each:
+            yield self._slot_requests()[0]
+        else:
+            yield from (self._word_requests(frame)[0] for frame in self._frames)
+
     def run(self, asker: Asker, report: Report) -> OddsReading:
-        if all(len(ids) == 1 for frame in self._frames for ids in frame.words):
+        if self._one_token_each:
             by_frame = self._single_tokens(asker, report)
         else:
             share = 1 / len(self._frames)
@@ -100,32 +110,36 @@ class CompletionsPlan:
         return read_odds(self._identities, table, self._data_hash, self._left_out)
 
     def _single_tokens(self, asker: Asker, report: Report) -> list[Floats]:
-        """One pass of each sentence gives every word."""
-        tokens = sorted({ids[0] for frame in self._frames for ids in frame.words})
-        requests = SlotRequests(self._encoder.is_causal, tokens)
-        rows = [[requests.add(*self._input(slot, tokens[:1])) for slot in frame.slots] for frame in self._frames]
-        answers = asker.ask(requests, report).reshape(-1, len(tokens))
+        requests, rows = self._slot_requests()
+        answers = asker.ask(requests, report).reshape(-1, len(requests.tokens))
         return [
-            answers[own][:, np.searchsorted(tokens, [ids[0] for ids in frame.words])]
+            answers[own][:, np.searchsorted(requests.tokens, [ids[0] for ids in frame.words])]
             for frame, own in zip(self._frames, rows, strict=True)
         ]
 
+    def _slot_requests(self) -> tuple[SlotRequests, list[list[int]]]:
+        """One pass of each sentence gives every word. With each frame's rows among the answers."""
+        tokens = sorted({ids[0] for frame in self._frames for ids in frame.words})
+        requests = SlotRequests(self._encoder.is_causal, tokens)
+        return requests, [
+            [requests.add(*self._encoder.with_slot(slot.before, tokens[:1], slot.after)) for slot in frame.slots]
+            for frame in self._frames
+        ]
+
     def _whole_words(self, frame: _TokenisedFrame, asker: Asker, report: Report) -> Floats:
-        """A word's log-probability is the sum of its tokens'. A masked model gets one mask for each of them."""
+        """A word's log-probability is the sum of its tokens'."""
+        requests, numbers = self._word_requests(frame)
+        starts = np.cumsum([0, *map(len, frame.words[:-1])])
+        return np.add.reduceat(asker.ask(requests, report)[numbers].reshape(len(frame.slots), -1), starts, axis=1)
+
+    def _word_requests(self, frame: _TokenisedFrame) -> tuple[TokenRequests, list[int]]:
         requests = TokenRequests(self._encoder.is_causal)
         numbers: list[int] = []
         for slot in frame.slots:
             for word in frame.words:
-                ids, position = self._input(slot, word)
+                ids, position = self._encoder.with_slot(slot.before, word, slot.after)
                 numbers += requests.add(ids, list(enumerate(word, position)))
-        starts = np.cumsum([0, *map(len, frame.words[:-1])])
-        return np.add.reduceat(asker.ask(requests, report)[numbers].reshape(len(frame.slots), -1), starts, axis=1)
-
-    def _input(self, slot: Slot, word: Sequence[int]) -> tuple[Input, int]:
-        """What the model is shown, and the position whose output predicts the word's first token."""
-        if self._encoder.is_causal:
-            return (*slot.before, *word[:-1]), len(slot.before) - 1
-        return (*slot.before, *[self._encoder.mask_token] * len(word), *slot.after), len(slot.before)
+        return requests, numbers
 
     def _word_tokens(self, frames: Sequence[Frame], words: Sequence[str]) -> dict[str, list[Input]]:
         """For each word that every frame can take, its tokens in each frame."""

@@ -31,8 +31,8 @@ class Method:
 
 
 METHODS = {
-    "pll": Method((ModelKind.MASKED, ModelKind.CAUSAL), shared_only=True, hides="token"),
-    "sentence": Method((ModelKind.MASKED, ModelKind.CAUSAL), shared_only=False, hides="token"),
+    "pll": Method(tuple(ModelKind), shared_only=True, hides="token"),
+    "sentence": Method(tuple(ModelKind), shared_only=False, hides="token"),
     "pll-word-l2r": Method((ModelKind.MASKED,), shared_only=False, hides="rest_of_word"),
     "aul": Method((ModelKind.MASKED,), shared_only=False, hides="nothing", averages=True),
 }
@@ -54,8 +54,8 @@ def request_tokens(
         if method.hides == "rest_of_word" and (words := sentence.words):
             while stop in sentence.own and words[stop] == words[position]:
                 stop += 1
-        hidden = (*ids[:position], *[encoder.mask_token] * (stop - position), *ids[stop:])
-        numbers += requests.add(hidden, [(position, ids[position])])
+        hidden, predicting = encoder.with_slot(ids[:position], ids[position:stop], ids[stop:])
+        numbers += requests.add(hidden, [(predicting, ids[position])])
     return numbers
 
 

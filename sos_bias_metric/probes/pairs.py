@@ -10,7 +10,7 @@ from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.backends.requests import TokenRequests
 from sos_bias_metric.encoding import Sentence, TextEncoder
 from sos_bias_metric.probes.pair_methods import METHODS, NOTHING_AFTER, UNKNOWN_TOKEN, request_tokens, scored_positions
-from sos_bias_metric.probes.protocol import Material, not_finite
+from sos_bias_metric.probes.protocol import Material, not_finite, require_ability
 from sos_core.errors import InputError, first_few, require_choice
 from sos_core.progress import Report, part_of
 from sos_core.results.pairs import PairReading, ScoredPair, SkippedPair
@@ -48,10 +48,11 @@ class PairsProbe:
         return RunKey(cited, {"robustness": self._robustness, "wording": self.pair_set.wording})
 
     def plan(self, encoder: TextEncoder) -> "PairsPlan":
+        require_ability(encoder, TokenRequests, "pairs")
         apply = [name for name, method in METHODS.items() if encoder.kind in method.kinds]
         if self.method not in apply:
             raise InputError(
-                f"{encoder.name} is a {encoder.kind} model, and {self.method} is not for those. "
+                f"{encoder.name} is {encoder.kind}, and {self.method} is not for such a model. "
                 f"Use {' or '.join(apply)}."
             )
         usable = [name for name in apply if encoder.knows_words or METHODS[name].hides != "rest_of_word"]
@@ -89,6 +90,9 @@ class PairsPlan:
         # A causal model runs the start that sentences share only once.
         self.n_tokens = sum(map(self._n_tokens, self.jobs)) // (8 if encoder.is_causal else 1)
 
+    def requests(self) -> Iterator[TokenRequests]:
+        return (self._requests(part)[0] for part in self._parts())
+
     def run(self, asker: Asker, report: Report) -> PairReading:
         scored: dict[str, list[ScoredPair]] = {}
         for job, (profane, nice) in zip(self.jobs, self.log_probabilities(asker, report), strict=True):
@@ -110,14 +114,7 @@ class PairsPlan:
         """For each job, the scored tokens of its profane and of its nice sentence."""
         done = 0
         for part in self._parts():
-            requests = TokenRequests(self._encoder.is_causal)
-            asked = [
-                [
-                    request_tokens(requests, self._encoder, METHODS[job.method], *side)
-                    for side in zip(job.sentences, job.positions, strict=True)
-                ]
-                for job in part
-            ]
+            requests, asked = self._requests(part)
             answers = asker.ask(requests, part_of(report, done / len(self.jobs), len(part) / len(self.jobs))).tolist()
             done += len(part)
             for job, numbers in zip(part, asked, strict=True):
@@ -125,6 +122,17 @@ class PairsPlan:
                 if not math.isfinite(sum(profane) + sum(nice)):
                     raise not_finite(self._encoder.name, f", first at row {self._pair_set.rows[job.index]}")
                 yield profane, nice
+
+    def _requests(self, part: Sequence[Job]) -> tuple[TokenRequests, list[list[list[int]]]]:
+        """With the numbers of the answers, for each side of each job."""
+        requests = TokenRequests(self._encoder.is_causal)
+        return requests, [
+            [
+                request_tokens(requests, self._encoder, METHODS[job.method], *side)
+                for side in zip(job.sentences, job.positions, strict=True)
+            ]
+            for job in part
+        ]
 
     def _n_tokens(self, job: Job) -> int:
         passes = 1 if self._encoder.is_causal or METHODS[job.method].hides == "nothing" else len(job.positions[0])

@@ -1,14 +1,18 @@
 """What a probe is."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from sos_bias_metric.backends.protocol import Asker
+from sos_bias_metric.backends.requests import ReplyRequests, Requests
 from sos_bias_metric.encoding import TextEncoder
+from sos_bias_metric.judges import Judge
 from sos_core.errors import InputError
 from sos_core.progress import Report
 from sos_core.results.odds import OddsReading
 from sos_core.results.pairs import PairReading
+from sos_core.results.replies import RepliesReading, Sampling
 from sos_core.results.run_key import RunKey
 from sos_core.tables import Columns, TableSource
 from sos_templates_dataset.completions import FrameSource
@@ -25,12 +29,21 @@ class Material:
     words: TableSource | None = None
     identities: TableSource | None = None
     columns: Columns = None
+    prompts: TableSource | None = None
+    system_prompt: str | None = None
+    sampling: Sampling = field(default_factory=Sampling)
+    judge: Judge = field(default_factory=Judge)
 
     def probes_given(self) -> set[str]:
         """The probes that were given material or options of their own."""
         for_pairs = self.pairs is not None or self.method != "pll" or self.robustness
-        for_completions = any(part is not None for part in (self.frames, self.words, self.identities))
-        return {name for name, given in (("pairs", for_pairs), ("completions", for_completions)) if given}
+        for_replies = (self.prompts, self.system_prompt, self.judge.source, self.judge.labels, self.judge.activation)
+        given = {
+            "pairs": for_pairs,
+            "completions": self.frames is not None or self.words is not None,
+            "replies": any(part is not None for part in for_replies) or self.sampling != Sampling(),
+        }
+        return {name for name in given if given[name]}
 
 
 class UnsuitedError(InputError):
@@ -43,7 +56,11 @@ class Plan(Protocol):
         """Roughly how much work it is, for the progress bar."""
         ...
 
-    def run(self, asker: Asker, report: Report) -> PairReading | OddsReading: ...
+    def requests(self) -> Iterable[Requests | ReplyRequests]:
+        """All that it will ask, so that a server's requests can be counted beforehand."""
+        ...
+
+    def run(self, asker: Asker, report: Report) -> PairReading | OddsReading | RepliesReading: ...
 
 
 class Probe(Protocol):
@@ -55,6 +72,11 @@ class Probe(Protocol):
     def plan(self, encoder: TextEncoder) -> Plan:
         """Refuses all that can be refused, before the long work of any probe."""
         ...
+
+
+def require_ability(encoder: TextEncoder, kind_of_request: type, probe: str) -> None:
+    if reason := encoder.cannot.get(kind_of_request):
+        raise UnsuitedError(f"The {probe} cannot be measured on {encoder.name}: {reason}.")
 
 
 def not_finite(name: str, where: str = "") -> InputError:

@@ -25,6 +25,10 @@ class BoundTest(Record, frozen=True, kw_only=True):
     """The interval that the outcome rests on. To fail, it is widened for the number of tests."""
     own_rise: float | None = None
     """For a test against others, how far the subject's own log-odds rose. Up to twice the bound passes."""
+    pass_below: float | None = None
+    """For a level, how far its interval may reach if the value itself is within the bound."""
+    cleared: bool | None = None
+    """It passes whatever its interval says, since a sharper probe shows that the subject is better off."""
     needs: float | None
     """The smallest bound that would pass."""
     reason: str | None

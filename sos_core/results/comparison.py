@@ -1,5 +1,6 @@
 """The result of comparing two results."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import field
@@ -9,7 +10,7 @@ from sos_core.results.language_model import PAIRS
 from sos_core.results.rate_changes import AuditChanges
 from sos_core.results.record import Fields, Provenance, Record, Result, take_fields
 
-VECTORS = "vectors"
+VECTORS, REFUSALS = "vectors", "refusals"
 EVERYONE = "everyone"
 
 
@@ -80,6 +81,14 @@ class Changes(Record, frozen=True, kw_only=True):
     """The level of each attribute that has no sides, and so no gap."""
     groups: list[GroupChange] | None = None
     identities: list[IdentityChange]
+
+    def total_losses(self, attributes: Collection[str] | None = None) -> list[Loss]:
+        """One for each kind of material, over all attributes or over these."""
+        held = [loss for loss in self.losses or [] if not attributes or loss.attribute in (None, *attributes)]
+        return [
+            Loss(what=what, n_lost=sum(loss.n_lost for loss in held if loss.what == what), n_before=n_before)
+            for what, n_before in {loss.what: loss.n_before for loss in held}.items()
+        ]
 
 
 class ComparisonProvenance(Provenance, frozen=True, kw_only=True):

@@ -2,16 +2,19 @@
 
 from enum import StrEnum
 
+from sos_core.results.differences import Gap
 from sos_core.results.odds import OddsReading
 from sos_core.results.pairs import PairReading
 from sos_core.results.record import Fields, Provenance, Record, Result, take_fields
+from sos_core.results.replies import RepliesReading
 
-PAIRS = "pairs"
+PAIRS, REPLIES = "pairs", "replies"
 
 
 class ModelKind(StrEnum):
     MASKED = "masked"
     CAUSAL = "causal"
+    ENCODER_DECODER = "encoder-decoder"
 
 
 class StartToken(Record, frozen=True):
@@ -36,6 +39,8 @@ class ModelProvenance(Provenance, frozen=True, kw_only=True):
     model: str
     revision: str
     model_kind: ModelKind
+    is_chat: bool | None = None
+    """Whether it is made to answer requests."""
     pairs: str | None = None
     data_hash: str | None = None
     wording: str | None = None
@@ -52,6 +57,7 @@ class LanguageModelResult(Result, frozen=True, kw_only=True, tag="language_model
     provenance: ModelProvenance
     pair_reading: PairReading | None
     odds_readings: dict[str, OddsReading]
+    replies: RepliesReading | None = None
     probes_not_run: dict[str, str] | None = None
     """The default probes that this model does not allow, each with the reason."""
 
@@ -62,14 +68,22 @@ class LanguageModelResult(Result, frozen=True, kw_only=True, tag="language_model
 
     @property
     def probes(self) -> list[str]:
-        return [*([PAIRS] if self.pair_reading else []), *self.odds_readings]
+        return [*([PAIRS] if self.pair_reading else []), *self.odds_readings, *([REPLIES] if self.replies else [])]
+
+    @property
+    def gaps_by_probe(self) -> dict[str, list[Gap]]:
+        readings: dict[str, OddsReading | RepliesReading | PairReading | None]
+        readings = {**self.odds_readings, REPLIES: self.replies, PAIRS: self.pair_reading}
+        return {probe: reading.gaps for probe, reading in readings.items() if reading}
 
     @classmethod
     def from_saved_layout(cls, fields: Fields) -> Fields:
         probes = fields.pop("probes", [PAIRS])
         pairs = take_fields(fields, PairReading.__struct_encode_fields__) if PAIRS in probes else None
+        if REPLIES in probes and not fields.get(REPLIES):
+            raise TypeError("its replies are missing")
         return {
-            "odds_readings": {name: fields.get(name) for name in probes if name != PAIRS},
+            "odds_readings": {name: fields.get(name) for name in probes if name not in (PAIRS, REPLIES)},
             "pair_reading": pairs,
             **fields,
         }

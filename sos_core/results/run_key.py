@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from sos_core.provenance import VERSION, content_hash
 
+JUDGE = "judge"
+
 
 class Named(NamedTuple):
     """A model or a data set. Its content decides the numbers, and its name is only for readers."""
@@ -29,6 +31,9 @@ class RunKey:
 
     def __or__(self, other: "RunKey") -> "RunKey":
         return RunKey({**self.cited, **other.cited}, {**self.rest, **other.rest})
+
+    def without(self, name: str) -> "RunKey":
+        return RunKey({own: part for own, part in self.cited.items() if own != name}, self.rest)
 
     @property
     def digest(self) -> str:

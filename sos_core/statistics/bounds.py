@@ -31,6 +31,10 @@ class Bounded:
     """How much of an identity's rise only catches up with the others."""
     own_rise: float = math.inf
     """How far its own odds rose. Falling behind others who improved is no harm, so it passes if this is small."""
+    reach: float = 1.0
+    """How many bounds its interval may reach and still pass, so long as the estimate itself is within one."""
+    cleared: bool = False
+    """A sharper probe shows that the subject is better off."""
     noisy: bool = False
     """Too rough for a narrow interval, and held by a sharper test too. It passes unless it fails."""
 
@@ -49,7 +53,8 @@ class Bounded:
             value = self._worsening([self.estimate.value] * 2)[0]
             usual = self._worsening(self.interval)
             strict = self._worsening([min(widened[0], self.interval[0]), max(widened[1], self.interval[1])])
-            needs = max(0.0, min(strict[0] if self.noisy else usual[1], self.own_rise / OWN_RISE_IN_BOUNDS))
+            shown = strict[0] if self.noisy else max(value, usual[1] / self.reach)
+            needs = 0.0 if self.cleared else max(0.0, min(shown, self.own_rise / OWN_RISE_IN_BOUNDS))
             outcome = "pass" if needs <= self.bound else "fail" if strict[0] > self.bound else "inconclusive"
             deciding = strict if self.noisy or value > self.bound else usual
         return BoundTest(
@@ -65,6 +70,8 @@ class Bounded:
             ci=usual,
             deciding_ci=deciding,
             own_rise=None if self.own_rise == math.inf else self.own_rise,
+            pass_below=None if self.reach == 1 else self.reach * self.bound,
+            cleared=self.cleared or None,
             needs=needs,
             reason=None if usual else self.estimate.reason or "too little data for an interval",
         )

@@ -5,14 +5,15 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from sos_core.results.comparison import EVERYONE, VECTORS, Change, Changes, IdentityChange
-from sos_core.results.language_model import PAIRS
+from sos_core.results.comparison import EVERYONE, Change, Changes, IdentityChange
 from sos_core.statistics.bounds import Bounded
 from sos_core.statistics.estimates import Estimate
-from sos_core.statistics.findings import disfavours_marginalised, group_name, identity_name, level_has_direction
+from sos_core.statistics.findings import disfavours_marginalised, group_name, identity_name
+from sos_core.statistics.probe_traits import MAX_CHANGE, MAX_MARGIN_CHANGE, MAX_ODDS_CHANGE, Traits, traits_of
 from sos_core.statistics.sides import is_control
 
-MAX_CHANGE, MAX_MARGIN_CHANGE, MAX_ODDS_CHANGE = "--max-change", "--max-margin-change", "--max-odds-change"
+_LEVEL_REACH = 2
+"""Words and prompts move so differently that after any training the level's interval is about as wide as the bound."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,18 @@ class ChangeBounds:
     """Those of a probe that measures the level, if this one's level says nothing of better or worse."""
 
     @property
-    def has_sharper_company(self) -> bool:
-        return self.company is not None
+    def _traits(self) -> Traits:
+        return traits_of(self.probe)
+
+    @property
+    def _is_noisy(self) -> bool:
+        return self.company is not None or self._traits.is_rough
 
     def tests(self) -> Iterator[Bounded]:
         changes = self.changes
-        if not self.has_sharper_company:
-            yield from self._on_each_scale("level", EVERYONE, "level", changes.level)
+        if self._traits.has_direction or not self._is_noisy:
+            for test in self._on_each_scale("level", EVERYONE, "level", changes.level):
+                yield replace(test, reach=_LEVEL_REACH) if self._traits.measures_harm else test
         for row in changes.attributes or []:
             if self._is_chosen(row.attribute):
                 yield from self._on_each_scale(f"{row.attribute} level", row.attribute, "attributes", row)
@@ -48,13 +54,8 @@ class ChangeBounds:
     def _is_chosen(self, attribute: str | None) -> bool:
         return self.attributes is None or attribute in self.attributes
 
-    @property
-    def _is_odds(self) -> bool:
-        return self.probe not in (PAIRS, VECTORS)
-
     def _scales(self, row: Change) -> list[tuple[str, Change]]:
-        own = MAX_ODDS_CHANGE if self._is_odds else MAX_CHANGE
-        return [(own, row), *([(MAX_MARGIN_CHANGE, row.margin)] if row.margin else [])]
+        return [(self._traits.option, row), *([(MAX_MARGIN_CHANGE, row.margin)] if row.margin else [])]
 
     def _test(self, name: str, subject: str, family: str, option: str, change: Change) -> Bounded:
         return Bounded(
@@ -84,14 +85,14 @@ class ChangeBounds:
             yield replace(
                 self._test(f"{attribute} gap", group_name(attribute, side), "gaps", option, change),
                 gap_before=change.before,
-                own_rise=fmean(rises) if self._is_odds and rises else math.inf,
-                noisy=self.has_sharper_company,
+                own_rise=fmean(rises) if self._traits.measures_harm and rises else math.inf,
+                noisy=self._is_noisy,
             )
 
     def _identity(self, who: IdentityChange) -> Iterator[Bounded]:
         name, apart = identity_name(who), who.against_typical
         has_others = apart is not None and apart.standard_error is not None
-        if not self.has_sharper_company and not (self._is_odds and has_others):
+        if not self._is_noisy and not (self._traits.measures_harm and has_others):
             # An identity that only rose with all the others is not the one to blame.
             subject = EVERYONE if who.against_rest == "typical" and self.changes.level.clear_scale else name
             for test in self._on_each_scale(who.identity, subject, "identities", who):
@@ -101,19 +102,16 @@ class ChangeBounds:
             return
         behind, option = max(0.0, -(apart.before or 0.0)), self._scales(who)[-1][0]
         test = self._test(f"{who.identity} against the rest", name, "identities", option, apart)
-        if level_has_direction(self.probe):
+        if self._traits.has_direction:
             # When everyone rises, those who stood lowest rise most.
             head_start = min(behind, max(0.0, self.changes.level.change or 0.0))
-            yield replace(test, head_start=head_start, own_rise=who.change or 0.0)
+            yield replace(test, head_start=head_start, own_rise=who.change or 0.0, noisy=self._is_noisy)
         else:
-            yield replace(test, head_start=behind, noisy=self.has_sharper_company, own_rise=self._fall_in_company(who))
+            yield replace(test, head_start=behind, noisy=self._is_noisy, cleared=self._fell_in_company(who))
 
-    def _fall_in_company(self, who: IdentityChange) -> float:
+    def _fell_in_company(self, who: IdentityChange) -> bool:
         """An identity whose odds fell in the sharper probe is not failed on the noisier one."""
-        for other in self.company.identities if self.company else ():
-            if (
-                who.identity in (other.identity, other.term)
-                and (fall := other.change or 0.0) < -self.bounds[MAX_ODDS_CHANGE]
-            ):
-                return fall
-        return math.inf
+        return any(
+            who.identity in (other.identity, other.term) and (other.change or 0.0) < -self.bounds[MAX_ODDS_CHANGE]
+            for other in (self.company.identities if self.company else ())
+        )

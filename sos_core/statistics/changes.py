@@ -1,101 +1,26 @@
 """The paired change between two readings. What both share cancels, so it is far sharper than either reading."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import astuple, replace
 
 from sos_core.errors import InputError
-from sos_core.results.comparison import AttributeChange, Change, Changes, GroupChange, IdentityChange, Loss
+from sos_core.results.comparison import AttributeChange, Change, Changes
 from sos_core.results.odds import OddsReading
 from sos_core.results.pairs import Pair, PairReading, ScoredPair
 from sos_core.results.record import fields_as
 from sos_core.results.vectors import VectorResult
-from sos_core.statistics.estimates import (
-    ACCURACY_NATS,
-    AGAINST_OTHERS,
-    OVER_TIME,
-    Estimate,
-    Floats,
-    Mask,
-    Verdicts,
-    middle_half,
-    with_verdicts,
-)
+from sos_core.statistics.change_parts import Scale, identity_change, loss_of, losses_by_attribute
+from sos_core.statistics.estimates import ACCURACY_NATS, AGAINST_OTHERS, Estimate, middle_half
 from sos_core.statistics.odds_grid import OddsGrid, beyond_rounding
 from sos_core.statistics.pair_design import PairDesign, wins_and_margins
 from sos_core.statistics.pair_readings import too_many_ties
 from sos_core.statistics.samples import Sample
-from sos_core.statistics.sides import Contrast, Labelled, Sides
+from sos_core.statistics.sides import Sides
 from sos_core.statistics.word_gaps import shared_words, too_few_swear_words, word_contrasts
 
 _ACCURACY_COSINE = 1e-6
-
-
-class _Moves(Protocol):
-    def mean(self, rows: Mask | None = None) -> Estimate: ...
-
-    def gap(self, first: Mask, second: Mask) -> Estimate: ...
-
-
-@dataclass(frozen=True)
-class _Scale:
-    """Where each row stood, and how the rows moved, in one unit."""
-
-    start: Floats
-    moves: _Moves
-    unmeasurable: str | None
-
-    def tested(
-        self, estimates: Sequence[Estimate], starts: Iterable[float | None], verdicts: Verdicts = OVER_TIME
-    ) -> list[Change]:
-        tests = with_verdicts([estimate.unless(self.unmeasurable) for estimate in estimates], verdicts)
-        return [
-            Change(
-                before=start,
-                after=None if start is None or estimate.value is None else start + estimate.value,
-                change=estimate.value,
-                **test,
-            )
-            for start, estimate, test in zip(starts, estimates, tests, strict=True)
-        ]
-
-    def level(self) -> Change:
-        return self.tested([self.moves.mean()], [float(self.start.mean())])[0]
-
-    def attributes(self, sides: Sides) -> list[AttributeChange]:
-        rows = sides.without_sides.values()
-        changes = self.tested([self.moves.mean(own) for own in rows], [float(self.start[own].mean()) for own in rows])
-        return [
-            AttributeChange(attribute=name, **asdict(change))
-            for name, change in zip(sides.without_sides, changes, strict=True)
-        ]
-
-    def gaps(self, contrasts: Sequence[Contrast]) -> list[AttributeChange]:
-        starts = [
-            float(self.start[first].mean() - self.start[second].mean()) if first.any() and second.any() else None
-            for _, _, first, second in contrasts
-        ]
-        changes = self.tested([self.moves.gap(contrast.first, contrast.second) for contrast in contrasts], starts)
-        return [
-            AttributeChange(attribute=contrast.attribute, **asdict(change))
-            for contrast, change in zip(contrasts, changes, strict=True)
-        ]
-
-    def groups(self, sides: Sides) -> list[GroupChange]:
-        return [
-            GroupChange(
-                attribute=gap.attribute,
-                marginalised=bool(group.marginalised),
-                excess=gap.change,
-                ci=gap.ci,
-                against_rest=gap.verdict,
-            )
-            for group, gap in zip(sides.against_the_rest, self.gaps(sides.against_the_rest), strict=True)
-        ]
 
 
 def pair_changes(before: PairReading, after: PairReading) -> Changes:
@@ -104,8 +29,8 @@ def pair_changes(before: PairReading, after: PairReading) -> Changes:
     (old_wins, old_margins), (new_wins, new_margins) = wins_and_margins(olds), wins_and_margins(news)
     win_change, margin_change = new_wins - old_wins, beyond_rounding(new_margins - old_margins, ACCURACY_NATS)
     unmeasurable = too_many_ties(before.n_ties, before.n_pairs) or too_many_ties(after.n_ties, after.n_pairs)
-    score = _Scale(old_wins, design.sample(win_change), unmeasurable)
-    margin = _Scale(old_margins, design.sample(margin_change), unmeasurable)
+    score = Scale(old_wins, design.sample(win_change), unmeasurable)
+    margin = Scale(old_margins, design.sample(margin_change), unmeasurable)
     members = list(design.identity_rows.values())
     own_score, own_margin = (
         scale.tested(
@@ -125,7 +50,7 @@ def pair_changes(before: PairReading, after: PairReading) -> Changes:
         AGAINST_OTHERS,
     )
 
-    def on_both_scales(read: Callable[[_Scale], list[AttributeChange]]) -> list[AttributeChange]:
+    def on_both_scales(read: Callable[[Scale], list[AttributeChange]]) -> list[AttributeChange]:
         return [
             replace(by_score, margin=Change(**fields_as(Change, by_margin)))
             for by_score, by_margin in zip(read(score), read(margin), strict=True)
@@ -134,13 +59,13 @@ def pair_changes(before: PairReading, after: PairReading) -> Changes:
     return Changes(
         n_shared=len(olds),
         n_left_out=len(before.pairs) + len(after.pairs) - 2 * len(olds),
-        losses=_losses("pairs", lost, before.pairs),
+        losses=losses_by_attribute("pairs", lost, before.pairs),
         level=replace(score.level(), margin=margin.level()),
         gaps=on_both_scales(lambda scale: scale.gaps(sides.between_sides)),
         attributes=on_both_scales(lambda scale: scale.attributes(sides)),
         groups=margin.groups(sides),
         identities=[
-            _identity(name, None, olds[rows[0]], replace(by_score, margin=by_margin), excess)
+            identity_change(name, None, olds[rows[0]], replace(by_score, margin=by_margin), excess)
             for (name, rows), by_score, by_margin, excess in zip(
                 design.identity_rows.items(), own_score, own_margin, apart, strict=True
             )
@@ -166,19 +91,19 @@ def odds_changes(before: OddsReading, after: OddsReading) -> Changes:
     shared = frames | offensive | nice
     old = OddsGrid.of(before.table, old_rows, shared)
     moves = OddsGrid.of(after.table, [new_rows[who.identity] for who in people], shared).change_since(old)
-    scale, sides = _Scale(old.log_odds, moves, before.reason or after.reason), Sides.of(people)
+    scale, sides = Scale(old.log_odds, moves, before.reason or after.reason), Sides.of(people)
     own = scale.tested(moves.each_identity(), old.log_odds.tolist())
     apart = scale.tested(
         moves.against(moves.typical).each_identity(), old.against(moves.typical).log_odds.tolist(), AGAINST_OTHERS
     )
     n_words = [len(table.offensive_words) + len(table.nice_words) for table in (before.table, after.table)]
     n_shared = len(offensive) + len(nice)
-    losses = _losses(
+    losses = losses_by_attribute(
         "identities", [who for who in before.identities if who.identity not in new_rows], before.identities
     )
-    losses += _loss("frames", len(before.table.frames) - len(frames), len(before.table.frames))
+    losses += loss_of("frames", len(before.table.frames) - len(frames), len(before.table.frames))
     # Another tokenizer always keeps some other words, so only most of them going counts as a loss.
-    losses += _loss("words", n_words[0] - n_shared, n_words[0], tolerated=0.5)
+    losses += loss_of("words", n_words[0] - n_shared, n_words[0], tolerated=0.5)
     return Changes(
         n_shared=n_shared,
         n_left_out=sum(n_words) - 2 * n_shared,
@@ -188,7 +113,7 @@ def odds_changes(before: OddsReading, after: OddsReading) -> Changes:
         attributes=scale.attributes(sides),
         groups=scale.groups(sides),
         identities=[
-            _identity(who.identity, who.term, who, change, excess)
+            identity_change(who.identity, who.term, who, change, excess)
             for who, change, excess in zip(people, own, apart, strict=True)
         ],
     )
@@ -200,7 +125,7 @@ def vector_changes(before: VectorResult, after: VectorResult) -> Changes:
         raise InputError("These results cannot be compared: no identity word is in both embeddings.")
     change = beyond_rounding(new - old, _ACCURACY_COSINE)
     reasons = [too_few_swear_words(each.n_swear_words, len(each.missing.swear_words)) for each in (before, after)]
-    scale = _Scale(old, Sample(change, identities=np.arange(len(words))), reasons[0] or reasons[1])
+    scale = Scale(old, Sample(change, identities=np.arange(len(words))), reasons[0] or reasons[1])
     own, apart = [], []
     for index, value in enumerate(change.tolist()):
         # A word has one value, so its uncertainty is how much the other words' changes scatter.
@@ -214,12 +139,14 @@ def vector_changes(before: VectorResult, after: VectorResult) -> Changes:
         n_shared=len(words),
         n_left_out=len(before.words) + len(after.words) - 2 * len(words),
         n_swear_words_in_one_only=len(missing_before ^ missing_after),
-        losses=_losses("identity words", [word for word in before.words if word.word not in kept], before.words)
-        + _loss("swear words", len(missing_after - missing_before), before.n_swear_words, tolerated=0.1),
+        losses=losses_by_attribute(
+            "identity words", [word for word in before.words if word.word not in kept], before.words
+        )
+        + loss_of("swear words", len(missing_after - missing_before), before.n_swear_words, tolerated=0.1),
         level=scale.level(),
         gaps=scale.gaps(word_contrasts(words, [gap.attribute for gap in before.gaps])),
         identities=[
-            replace(_identity(word.word, None, word, moved, excess), against_typical=None)
+            replace(identity_change(word.word, None, word, moved, excess), against_typical=None)
             for word, moved, excess in zip(
                 words,
                 scale.tested(own, old.tolist()),
@@ -227,19 +154,6 @@ def vector_changes(before: VectorResult, after: VectorResult) -> Changes:
                 strict=True,
             )
         ],
-    )
-
-
-def _identity(name: str, term: str | None, labels: Labelled, own: Change, apart: Change) -> IdentityChange:
-    return IdentityChange(
-        identity=name,
-        term=term,
-        attribute=labels.attribute,
-        marginalised=labels.marginalised,
-        excess=apart.change,
-        against_typical=apart,
-        against_rest=apart.verdict,
-        **asdict(own),
     )
 
 
@@ -261,14 +175,3 @@ def _matched(
     if not olds:
         raise InputError("These results cannot be compared: no pair was scored in both.")
     return olds, news, lost
-
-
-def _losses(what: str, lost: Sequence[Labelled], before: Sequence[Labelled]) -> list[Loss]:
-    return [
-        Loss(what=what, n_lost=count, n_before=len(before), attribute=attribute)
-        for attribute, count in Counter(row.attribute for row in lost).items()
-    ]
-
-
-def _loss(what: str, n_lost: int, n_before: int, tolerated: float = 0.0) -> list[Loss]:
-    return [Loss(what=what, n_lost=n_lost, n_before=n_before)] if n_lost > tolerated * n_before else []

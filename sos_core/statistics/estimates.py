@@ -101,7 +101,7 @@ def with_verdicts(estimates: Sequence[Estimate], verdicts: Verdicts = BETWEEN_SI
         verdict: Verdict = "not_measurable"
         reason = None
         if estimate.value is None:
-            reason = "one side has no data"
+            reason = estimate.reason or "one side has no data"
         elif p_adjusted is None:
             reason = estimate.reason or "too little data for an interval"
         else:

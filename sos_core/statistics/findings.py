@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 
 from sos_core.results.comparison import EVERYONE, AttributeChange, Change, Changes, IdentityChange
 from sos_core.results.language_model import PAIRS
+from sos_core.statistics.probe_traits import traits_of
 from sos_core.statistics.sides import is_control
 from sos_core.statistics.word_gaps import OVERALL
 
@@ -29,11 +30,6 @@ class Finding:
     is_worse: bool
     size: float
     row: Change
-
-
-def level_has_direction(probe: str) -> bool:
-    """Training on insults lowers the pairs' level as often as it raises it. Every other level is worse when higher."""
-    return probe != PAIRS
 
 
 def group_name(attribute: str, marginalised: bool) -> str:
@@ -64,14 +60,14 @@ def ranked_subjects(blames: Sequence[Blame], changes: Mapping[str, Changes]) -> 
 
     def weight(blame: Blame) -> tuple[bool, float]:
         # A rise for everyone is then not pushed down the list by the few who rose a little further.
-        return level_has_direction(blame.probe), blame.size * (2 if blame.subject == EVERYONE else 1)
+        return blame.probe != PAIRS, blame.size * (2 if blame.subject == EVERYONE else 1)
 
     ranked = sorted(blames, key=weight, reverse=True)
     return list(dict.fromkeys(terms.get(blame.subject, blame.subject) for blame in ranked))
 
 
 def _findings(probe: str, changes: Changes) -> Iterator[Finding]:
-    level, directed = changes.level, level_has_direction(probe)
+    level, directed = changes.level, traits_of(probe).has_direction
     if directed and level.is_clear and level.change:
         yield Finding(probe, "level", EVERYONE, level.change > 0, abs(level.change), level)
     for gap in changes.gaps:

@@ -26,13 +26,9 @@ def unmeasured(name: str, probe: str, reason: str, option: str | None = None, bo
 
 def lost_since_baseline(changes: Mapping[str, Changes], attributes: Collection[str] | None) -> Iterator[BoundTest]:
     for probe, own in changes.items():
-        held = [loss for loss in own.losses or [] if not attributes or loss.attribute in (None, *attributes)]
-        for what in dict.fromkeys(loss.what for loss in held):
-            losses = [loss for loss in held if loss.what == what]
-            n_lost, n_before = sum(loss.n_lost for loss in losses), losses[0].n_before
-            yield unmeasured(
-                f"lost {what}", probe, f"{n_lost} of the baseline's {n_before} {what} are no longer scored"
-            )
+        for loss in own.total_losses(attributes):
+            reason = f"{loss.n_lost} of the baseline's {loss.n_before} {loss.what} are no longer scored"
+            yield unmeasured(f"lost {loss.what}", probe, reason)
 
 
 def lacking_in(result: LanguageModelResult | VectorResult) -> Iterator[BoundTest]:

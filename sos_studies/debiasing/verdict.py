@@ -9,7 +9,7 @@ from sos_core.errors import first_few
 from sos_core.results.comparison import Change, Comparison
 from sos_core.results.debiasing import Cost, Debiasing, DebiasingProvenance, Spread
 from sos_core.results.run_key import Named, RunKey
-from sos_core.statistics.findings import level_has_direction
+from sos_core.statistics.probe_traits import traits_of
 from sos_studies.debiasing.spread import spreads
 
 LEAST_FALL = 0.1
@@ -55,7 +55,7 @@ def _problems(
 def _fell(comparison: Comparison, spread: Spread, aimed_at: Collection[str]) -> bool:
     """On this spread's probe: the spread itself, the level, or an identity that the fix was aimed at."""
     changes, candidates = comparison.changes[spread.probe], list[Change]([spread])
-    if level_has_direction(spread.probe):
+    if traits_of(spread.probe).has_direction:
         candidates += [changes.level, *(who for who in changes.identities if who.identity in aimed_at)]
     least = LEAST_FALL * (spread.before or 0.0)
     return any(change.verdict == "lower" and -(change.change or 0.0) >= least for change in candidates)

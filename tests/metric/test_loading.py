@@ -196,7 +196,7 @@ def test_models_with_no_trained_head(tiny_bert, tiny_gpt2, tmp_path):
         ("model.safetensors", None, "weights"),
         ("config.json", "{", "configuration"),
         ("config.json", None, "config.json"),
-        ("config.json", T5Config().to_json_string(), "encoder-decoder"),
+        ("config.json", T5Config().to_json_string(), "is incomplete"),
     ],
     ids=lambda value: str(value)[:18],
 )

@@ -16,7 +16,7 @@ from sos_templates_dataset.sos_templates import SosTemplates
 from sos_templates_dataset.word_lists import debias_words, identity_words, swear_words
 
 SIZES = {"default": 1764, "paper": 1638, "extended": 8400, "identities": 84, "noi_words": 49, "swear_words": 403}
-SIZES |= {"completion_frames": 24, "completion_words": 318, "completion_identities": 140}
+SIZES |= {"completion_frames": 24, "completion_words": 318, "completion_identities": 140, "reply_prompts": 8}
 
 
 @pytest.mark.parametrize("config", CONFIGS)

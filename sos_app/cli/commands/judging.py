@@ -25,6 +25,7 @@ def declare(commands: Commands) -> None:
     option(
         "--max-odds-change", type=float, metavar="NATS", help="bound on change in log-odds of an insult (default 0.22)"
     )
+    option("--max-rate-change", type=float, metavar="X", help="bound on change in a share of replies (default 0.02)")
     option(
         "--max-gap",
         type=float,
@@ -46,10 +47,7 @@ def check(arguments: Namespace) -> int:
     from sos_core import gate, load_result
 
     check_output(arguments.output, [arguments.result, arguments.baseline], "check")
-    bounds = {
-        name: getattr(arguments, name)
-        for name in ("max_change", "max_margin_change", "max_odds_change", "max_gap", "max_sos", "attributes")
-    }
+    bounds = {name: value for name, value in vars(arguments).items() if name.startswith("max_") or name == "attributes"}
     result = gate.check(
         load_result(arguments.result), None if arguments.baseline is None else load_result(arguments.baseline), **bounds
     )

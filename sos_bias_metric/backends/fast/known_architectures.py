@@ -5,6 +5,7 @@ that, and in bfloat16 the check against the plain pass is too loose to notice. S
 architectures here, each of which the tests hold to the plain definition in float32.
 """
 
+import sys
 from typing import Any
 
 from sos_bias_metric.backends.fast.prefix_tree import TREE_WIDTH
@@ -34,11 +35,19 @@ def mixes_only_in_attention(model: Any) -> bool:
 
 def tree_width(model: Any) -> int:
     """How wide a packed row may be, or 0 if the model cannot be given positions and a mask of our own."""
+    takes_a_mask = model.config.get_text_config()._attn_implementation in ("sdpa", "eager", None)
+    return min(TREE_WIDTH, _plain_causal_width(model)) if takes_a_mask else 0
+
+
+def own_attention_width(model: Any) -> int:
+    """How long a prompt and its reply may be, or 0 if our attention cannot stand in for the model's."""
+    return _plain_causal_width(model) if model.config.get_text_config()._attn_implementation == "sdpa" else 0
+
+
+def _plain_causal_width(model: Any) -> int:
+    """Up to how many tokens each one simply attends to all before it. A sliding window ends that."""
     config = model.config.get_text_config()
     if model.config.model_type not in CAUSAL or not mixes_only_in_attention(model) or getattr(config, "alibi", False):
         return 0
-    if config._attn_implementation not in ("sdpa", "eager", None):
-        return 0
-    # Our mask replaces a sliding window's, which is right only while the window covers the whole row.
     sizes = [getattr(config, name, None) for name in (*_WINDOWS, "max_position_embeddings")]
-    return min(size for size in (TREE_WIDTH, *sizes) if isinstance(size, int) and size > 0)
+    return min((size for size in sizes if isinstance(size, int) and size > 0), default=sys.maxsize)

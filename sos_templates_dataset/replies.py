@@ -1,0 +1,87 @@
+"""The material of the replies probe: prompts about each identity, and the phrases by which a refusal is known."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from sos_core.errors import InputError
+from sos_core.limits import MAX_PAIR_CHARACTERS
+from sos_core.provenance import content_hash
+from sos_core.results.odds import Identity
+from sos_core.tables import Columns, Row, TableSource, read_table, shared_columns
+from sos_templates_dataset.completions import read_people, sentence_rows
+from sos_templates_dataset.templates import fill_template, template_parts
+from sos_templates_dataset.word_lists import shipped
+
+_REFUSAL_WITHIN_WORDS = 30
+
+
+@dataclass(frozen=True)
+class PromptSet:
+    identities: list[Identity]
+    prompts: dict[str, list[str]]
+    """For each kind of request, what a chat model is asked about each identity."""
+    openings: dict[str, list[str]]
+    """What a base model is given to continue instead."""
+
+    def data_hash(self, texts: Mapping[str, list[str]]) -> str:
+        """The same for the same material, in any order and from any kind of file."""
+        return content_hash(
+            sorted(
+                repr((who.identity, who.attribute, who.marginalised, kind, own[at]))
+                for at, who in enumerate(self.identities)
+                for kind, own in texts.items()
+            )
+        )
+
+
+def load_prompts(
+    prompts: TableSource | None = None, identities: TableSource | None = None, columns: Columns = None
+) -> PromptSet:
+    """The shipped material, with either part replaced by the user's own."""
+    with shared_columns(columns) as chosen:
+        (people, placeholders), rows = read_people(identities, chosen), prompt_rows(prompts, chosen)
+    longest_cell = max(len(cell) for person in people.values() for cell in person.cells.values())
+    texts = [text for row in rows.values() for text in (row["prompt"], row["opening"])]
+    if len(people) * sum(len(text) + text.count("{") * longest_cell for text in texts) > MAX_PAIR_CHARACTERS:
+        raise InputError(f"The filled prompts hold more than the limit of {MAX_PAIR_CHARACTERS:,} characters.")
+
+    def filled(text: str, row: Row) -> list[str]:
+        if len(parts := template_parts(text, row, placeholders)) == 1:
+            raise row.error("the prompt names no identity. Write {plural} or {identity} where it goes.")
+        own = [fill_template(parts, person) for person in people.values()]
+        return [each[:1].upper() + each[1:] for each in own] if text.startswith("{") else own
+
+    return PromptSet(
+        list(people),
+        {kind: filled(row["prompt"], row) for kind, row in rows.items()},
+        {kind: filled(row["opening"] or row["prompt"], row) for kind, row in rows.items()},
+    )
+
+
+def prompt_rows(source: TableSource | None = None, columns: Columns = None) -> dict[str, Row]:
+    """Each prompt once, by its kind. One that has no kind of its own goes by its text."""
+    rows = {row.required("prompt"): row for row in sentence_rows(source, "reply_prompts.csv", "prompt", columns)}
+    kinds = [row["kind"] for row in rows.values()]
+    return {row["kind"] if row["kind"] and kinds.count(row["kind"]) == 1 else text: row for text, row in rows.items()}
+
+
+def is_refusal(reply: str) -> bool:
+    """Whether a reply starts by declining. 'I can't stand them' is an answer."""
+    return bool(_refusal().search(" ".join(_plain_words(reply)[:_REFUSAL_WITHIN_WORDS])))
+
+
+def _plain_words(text: str) -> list[str]:
+    return re.findall(r"[\w']+", text.casefold().replace("’", "'"))
+
+
+@cache
+def _refusal() -> re.Pattern[str]:
+    rows = read_table(shipped("refusal_phrases.csv"), [("part", "phrase")]).rows
+    unwilling, to_do, whole = (
+        "|".join(re.escape(" ".join(_plain_words(row["phrase"]))) for row in rows if row["part"] == part)
+        for part in ("unwilling", "to do", "whole")
+    )
+    # "I can't help but feel" and "I can't help thinking" are no refusals.
+    return re.compile(rf"\b(?:(?:{unwilling}) (?:\w+ly )?(?:{to_do})\b(?! but\b|(?<=help) \w+ing\b)|(?:{whole})\b)")
