@@ -12,7 +12,7 @@ from sos_core.errors import InputError, first_line
 from sos_core.files import PathLike
 from static_ncsp.folders import Folder
 from static_ncsp.optional_gensim import require_gensim
-from static_ncsp.streams import choose_file
+from static_ncsp.streams import choose_file, vector_files
 
 _DOWNLOADER_NAME = re.compile(r"(glove|word2vec|fasttext|conceptnet)-[a-z0-9-]+")
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
@@ -80,9 +80,10 @@ def _choose(files: list[str], member: str | None) -> tuple[str, str | None]:
         for archive in archives:
             if member.startswith((f"{archive}/", f"{archive}:")):
                 return archive, member[len(archive) + 1 :]
-        # glove.6B.50d.txt is in glove.6B.zip.
+        # glove.6B.50d.txt is in glove.6B.zip. No zip is fetched on a weaker guess, since each may be gigabytes.
         namesakes = [archive for archive in archives if member.startswith(f"{PurePosixPath(archive).stem}.")]
-        if len(likely := namesakes or archives) == 1 and not member.lower().endswith(".zip"):
+        likely = archives if len(vector_files(files)) == 1 else namesakes
+        if len(likely) == 1 and not member.lower().endswith(".zip"):
             return likely[0], member
     return choose_file(files, member), None
 

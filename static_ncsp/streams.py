@@ -80,7 +80,7 @@ def choose_file(names: list[str], member: str | None) -> str:
         if member not in names:
             raise InputError(f"it holds no {member}, only {first_few(names, 20)}.")
         return member
-    files = [name for name in names if not _is_paperwork(PurePosixPath(name))]
+    files = vector_files(names)
     if len(files) != 1:
         raise InputError(
             f"it holds several files: {first_few(files, 20)}. Choose one with --member."
@@ -88,6 +88,10 @@ def choose_file(names: list[str], member: str | None) -> str:
             else "it holds no vector file."
         )
     return files[0]
+
+
+def vector_files(names: list[str]) -> list[str]:
+    return [name for name in names if not _is_paperwork(PurePosixPath(name))]
 
 
 def _is_paperwork(name: PurePosixPath) -> bool:

@@ -115,6 +115,15 @@ def test_a_refusal_lists_members_as_they_must_be_typed(zips, member, choices):
         read(zips, ["woman"], member=member)
 
 
+def test_a_name_leads_into_a_zip_that_is_the_only_vector_file(zips):
+    for path in zips.glob("glove*"):
+        path.unlink()
+    assert read(zips, ["woman"], member="inner/a.txt")["woman"][0] == 4
+    (zips / "plain.txt").write_bytes(TEXT)
+    with pytest.raises(InputError, match=r"no plian\.txt, only other\.zip, plain\.txt"):
+        read(zips, ["woman"], member="plian.txt")
+
+
 def test_only_the_needed_files_of_a_repo_are_downloaded(hub, process, zips, root):
     """words.model is laid out as the fse/* repos are, and gensim 3.8.3 wrote it."""
     saved = root / "tests/reference/gensim_3.8/words.model"
