@@ -46,7 +46,11 @@ def gather_scores(sources: Iterable[TableSource | ResultLike], columns: Columns 
 
 
 def _holds_a_result(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".json"
+    """A result is one JSON object, and a table in JSON is a list."""
+    if not path.is_file() or path.suffix.lower() != ".json":
+        return path.is_dir()
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return not file.read(100).lstrip().startswith("[")
 
 
 def _of_table(source: TableSource, columns: Columns) -> Scores:

@@ -132,5 +132,6 @@ def test_scores_as_people_save_them(file):
     expected = {"W2V": {"ncsp": 0.418}, "GloVe": {"ncsp": 0.5, "f1": 1}}
     assert gather_scores([table], {"embedding": "name", "ncsp": "mine"}) == expected
     assert gather_scores([pd.DataFrame(expected).T.rename_axis("embedding")]) == expected
+    assert gather_scores([file('[{"embedding": "W2V", "ncsp": 1}]', "a.json")]) == {"W2V": {"ncsp": 1}}
     with pytest.raises(InputError, match="'f1' is '1,234'"):
         gather_scores([file("embedding;f1\nW2V;1,234\n")])
