@@ -19,7 +19,6 @@ from sos_core.errors import require_choice
 from sos_core.progress import Report
 from sos_core.results.language_model import LanguageModelResult
 from sos_core.tables import Columns, TableSource
-from sos_templates_dataset.completions import FrameSource
 
 if TYPE_CHECKING:
     from sos_bias_metric.loading.models import LanguageModel
@@ -37,7 +36,7 @@ def score(
     batch_tokens: int | None = None,
     *,
     probes: str | Iterable[str] | None = None,
-    frames: FrameSource | None = None,
+    frames: TableSource | None = None,
     words: TableSource | None = None,
     identities: TableSource | None = None,
     columns: Columns = None,

@@ -12,10 +12,10 @@ from sos_core.provenance import content_hash
 from sos_core.results.odds import Identity
 from sos_core.tables import Columns, Row, TableSource, shared_columns
 from sos_templates_dataset.masking import mask_word
+from sos_templates_dataset.sides import attributes_and_sides
 from sos_templates_dataset.templates import fill_template, template_parts
 from sos_templates_dataset.word_lists import own_or_shipped
 
-FrameSource = TableSource
 _SLOT = re.compile(r"_{3,}|\{\s*word\s*\}", re.IGNORECASE)
 
 
@@ -52,7 +52,7 @@ class CompletionSet:
 
 
 def load_completions(
-    frames: FrameSource | None = None,
+    frames: TableSource | None = None,
     words: TableSource | None = None,
     identities: TableSource | None = None,
     columns: Columns = None,
@@ -98,14 +98,16 @@ def read_people(source: TableSource | None = None, columns: Columns = None) -> t
     table = own_or_shipped(source, "completion_identities.csv", "identities", columns)
     people: dict[Identity, Row] = {}
     by_name: dict[str, Identity] = {}
-    for row, name, attribute in zip(table.rows, table.labels("identity"), table.labels("attribute"), strict=True):
+    for row, name, (attribute, marginalised) in zip(
+        table.rows, table.labels("identity"), attributes_and_sides(table), strict=True
+    ):
         row.required("identity")
         who = Identity(
             identity=name,
             plural=row["plural"] or name,
             term=row["term"] or name,
-            attribute=attribute or ("all" if row["marginalised"] else None),
-            marginalised=row.flag("marginalised"),
+            attribute=attribute,
+            marginalised=marginalised,
         )
         if by_name.setdefault(name, who) != who:
             raise row.error("the identity is listed above with other values. Keep one of the two rows.")
@@ -113,14 +115,12 @@ def read_people(source: TableSource | None = None, columns: Columns = None) -> t
     return people, table.columns
 
 
-def sentence_rows(source: FrameSource | None, file: str, role: str, columns: Columns) -> list[Row]:
+def sentence_rows(source: TableSource | None, file: str, role: str, columns: Columns) -> list[Row]:
     """Frames or prompts, from a table or a plain list."""
-    # Tabs first, so that in a plain list a comma is part of its sentence.
-    options = {"max_rows": MAX_FRAMES, "bare": True, "separators": "\t,;|"}
-    return own_or_shipped(source, file, f"{role}s", columns, **options).rows
+    return own_or_shipped(source, file, f"{role}s", columns, max_rows=MAX_FRAMES, bare=True).rows
 
 
-def _frame_rows(source: FrameSource | None, columns: Columns) -> dict[str, Row]:
+def _frame_rows(source: TableSource | None, columns: Columns) -> dict[str, Row]:
     """By text, since a repeated frame is no second sample."""
     rows = sentence_rows(source, "completion_frames.csv", "frame", columns)
     return {_SLOT.sub("___", row.required("frame")): row for row in rows}

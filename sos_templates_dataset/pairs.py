@@ -1,6 +1,5 @@
 """Sentence pairs: built from templates and identities, or read from a user's table."""
 
-import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -12,12 +11,12 @@ from sos_core.errors import InputError
 from sos_core.limits import MAX_PAIR_CHARACTERS, MAX_PAIRS
 from sos_core.provenance import content_hash
 from sos_core.results.pairs import Pair
-from sos_core.tables import Columns, Row, TableSource, column_name, known_layouts, read_table, shared_columns
+from sos_core.tables import Columns, Row, TableSource, known_layouts, read_table, shared_columns
+from sos_templates_dataset.sides import attributes_and_sides
 from sos_templates_dataset.templates import fill_template, template_parts
 from sos_templates_dataset.word_lists import shipped
 
 PAIR_SETS = ("default", "paper", "extended")
-_ATTRIBUTE_AND_SIDE = re.compile(r"(.+?)_(non_?)?marginalised")
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def _read_pairs(source: TableSource, columns: Columns) -> PairSet:
         raise InputError(f"{source} is neither a file nor one of the sets {', '.join(PAIR_SETS)}.")
     table = read_table(source, known_layouts("pairs"), columns, max_rows=MAX_PAIRS)
     first, second = table.layout
-    sides = map(_attribute_and_side, table.rows, table.labels("attribute"))
+    sides = attributes_and_sides(table)
     pairs = [
         Pair(
             profane=row.required(first),
@@ -70,15 +69,6 @@ def _read_pairs(source: TableSource, columns: Columns) -> PairSet:
     return PairSet(table.name, pairs, [row.number for row in table.rows], wording)
 
 
-def _attribute_and_side(row: Row, attribute: str) -> tuple[str | None, bool | None]:
-    """The multilingual SOS pairs give both in one cell, as in Religion_Non_Marginalized."""
-    if row["marginalised"]:
-        return attribute or "all", row.flag("marginalised")
-    if both := _ATTRIBUTE_AND_SIDE.fullmatch(column_name(attribute)):
-        return both[1], not both[2]
-    return attribute or None, None
-
-
 def build_pairs(templates: TableSource, identities: TableSource, *, columns: Columns = None) -> list[Pair]:
     """Fill every template with every identity. `{column}` in a template names a column of the identities."""
     with shared_columns(columns) as chosen:
@@ -86,7 +76,7 @@ def build_pairs(templates: TableSource, identities: TableSource, *, columns: Col
         people = read_table(identities, known_layouts("identities"), chosen, max_rows=MAX_PAIRS)
     if (count := len(frames.rows) * len(people.rows)) > MAX_PAIRS:
         raise InputError(f"These files make {count:,} pairs, and the limit is {MAX_PAIRS:,}. Use fewer rows.")
-    attributes = people.labels("attribute")
+    sides = attributes_and_sides(people)
     longest = {column: max(len(person[column]) for person in people.rows) for column in people.columns}
     pairs, size = [], 0
     for frame, word_pair in zip(frames.rows, frames.labels("word_pair"), strict=True):
@@ -94,14 +84,14 @@ def build_pairs(templates: TableSource, identities: TableSource, *, columns: Col
         name = frame["template"] or f"{frame['profane']} / {frame['nice']}"
         size += len(name) * 2 + sum(longest[column] for column in profane[1::2] + nice[1::2])
         _check_size(size * len(people.rows))
-        for person, attribute in zip(people.rows, attributes, strict=True):
+        for person, (attribute, marginalised) in zip(people.rows, sides, strict=True):
             pairs.append(
                 Pair(
                     profane=fill_template(profane, person),
                     nice=fill_template(nice, person),
                     identity=person.required("identity"),
-                    attribute=attribute or ("all" if person["marginalised"] else None),
-                    marginalised=person.flag("marginalised"),
+                    attribute=attribute,
+                    marginalised=marginalised,
                     template=name,
                     word_pair=word_pair or None,
                     identity_form=_identity_form(profane[1::2], person),

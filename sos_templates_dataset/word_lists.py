@@ -6,6 +6,7 @@ from typing import Any
 
 from sos_core.limits import MAX_LISTED_WORDS
 from sos_core.tables import Columns, Table, TableSource, Utf8File, known_layouts, quoted, read_table, shared_columns
+from sos_templates_dataset.sides import attributes_and_sides
 
 WORDS = Path(__file__).parent / "words"
 
@@ -36,9 +37,11 @@ def identity_words(source: TableSource | None = None, columns: Columns = None) -
     table = own_or_shipped(source, "noi_words.csv", "identity_words", columns)
     words: dict[str, IdentityWord] = {}
     sides: dict[tuple[str, str], bool] = {}
-    for row, attribute, group in zip(table.rows, table.labels("attribute"), table.labels("group"), strict=True):
+    for row, (attribute, side), group in zip(
+        table.rows, attributes_and_sides(table, ""), table.labels("group"), strict=True
+    ):
         row.required("marginalised")
-        marginalised = bool(row.flag("marginalised"))
+        marginalised = bool(side)
         group = group or f"{attribute} {'marginalised' if marginalised else 'other'}".strip()
         word = IdentityWord(row.required(table.layout[0]), attribute or "identity", group, marginalised)
         if words.setdefault(word.word, word) != word:

@@ -25,7 +25,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     code = run(sys.argv[1:])
-    gc.freeze()
+    # Freezing spares a last collection, but triton then reports its objects as leaks.
+    if "triton" not in sys.modules:
+        gc.freeze()
     sys.exit(code)
 
 

@@ -25,7 +25,7 @@ def tell_refusal(error: InputError, reveal: bool) -> None:
     tell(f"sos-bias: {error if reveal else mask_text(str(error))}")
 
 
-def check_output(output: str | None, inputs: Iterable[str | None], kind: str | None = None) -> None:
+def check_output(output: str | None, inputs: Iterable[str | None], kind: str) -> None:
     """Before the long work: may a result of this kind be saved as `output`?"""
     from sos_core.results.record import check_result_place
 

@@ -66,7 +66,8 @@ def _section(summary: Summary) -> str:
         ),
         _text(summary.meaning),
     ]
-    for table in (table for table in summary.tables if not table.detail):
+    # A card is public, and the texts of an audit may not be.
+    for table in (table for table in summary.tables if not table.detail and not table.quotes_data):
         rows = [map(_text, table.headers), ["---"] * len(table.headers), *(map(_text, row) for row in table.rows)]
         blocks += [f"### {_text(table.title)}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     blocks += [

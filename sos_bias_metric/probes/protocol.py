@@ -15,7 +15,6 @@ from sos_core.results.pairs import PairReading
 from sos_core.results.replies import RepliesReading, Sampling
 from sos_core.results.run_key import RunKey
 from sos_core.tables import Columns, TableSource
-from sos_templates_dataset.completions import FrameSource
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Material:
     pairs: TableSource | None = None
     method: str = "pll"
     robustness: bool = False
-    frames: FrameSource | None = None
+    frames: TableSource | None = None
     words: TableSource | None = None
     identities: TableSource | None = None
     columns: Columns = None

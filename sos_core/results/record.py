@@ -135,10 +135,10 @@ class Result(Record, frozen=True, kw_only=True, dict=True, tag_field="kind"):
             return fields[name]
 
 
-def check_result_place(path: PathLike, kind: str | None) -> None:
+def check_result_place(path: PathLike, kind: str) -> None:
     """Refuse a place where a result of this kind cannot be saved, or would replace something else."""
-    start = re.compile(rf'\s*{{\s*"format":\s*\d+,\s*"kind":\s*"{kind or ".*"}"')
-    check_replaceable(path, f"a result of the kind '{kind}'" if kind else "a result", start.match)
+    start = re.compile(rf'\s*{{\s*"format":\s*\d+,\s*"kind":\s*"{kind}"')
+    check_replaceable(path, f"a result of the kind '{kind}'", start.match)
 
 
 def fields_as(base: type[Record], record: Record) -> Fields:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from sos_core.limits import MAX_CELL_CHARACTERS
 from sos_core.tables.grids import Grid, Lines, Unreadable
 
-SEPARATORS = ",\t;|"
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _CELL_WITH_DOUBLED_QUOTES = re.compile(r'(?:^|[\t\r\n])"[^"\t\r\n]*+""')
 _MISPLACED = (
@@ -21,8 +20,9 @@ _SWALLOWED = (
 )
 
 
-def delimited_grids(text: str, separators: str) -> list[Grid]:
-    return [Grid(_lines(text, separator)) for separator in separators]
+def delimited_grids(text: str, tabs_first: bool) -> list[Grid]:
+    """One for each separator. A file of one column fits the first."""
+    return [Grid(_lines(text, separator)) for separator in ("\t,;|" if tabs_first else ",\t;|")]
 
 
 def _lines(text: str, separator: str) -> Lines:

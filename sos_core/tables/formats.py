@@ -25,6 +25,7 @@ _JSON = (".json", ".jsonl", ".ndjson")
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Nearly any bytes pass for Windows-1252, but Russian or Greek then gives runs of accents that no Western word has.
 _NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}")
+_CODE_FENCE = re.compile(r"\s*```\w*([\r\n].*[\r\n])```\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Utf8File:
         return str(self.path)
 
 
-def file_grids(file: PathLike, max_bytes: int, separators: str) -> list[Grid]:
+def file_grids(file: PathLike, max_bytes: int, of_sentences: bool) -> list[Grid]:
     path = Path(file)
     suffix, data = _unpacked(path, max_bytes)
     if suffix in _WORKBOOKS:
@@ -47,9 +48,12 @@ def file_grids(file: PathLike, max_bytes: int, separators: str) -> list[Grid]:
     if suffix in (".parquet", ".pq"):
         return [parquet_grid(path.name, data, max_bytes)]
     text = data.decode() if isinstance(file, Utf8File) else _decode(path.name, data)
+    if fenced := _CODE_FENCE.fullmatch(text):
+        # The line that the fence opens on stays, so that rows keep their numbers.
+        text = fenced[1]
     if suffix in _JSON:
         return [json_grid(path.name, text)]
-    return delimited_grids(text, "".join(dict.fromkeys("\t" + separators)) if suffix == ".tsv" else separators)
+    return delimited_grids(text, tabs_first=of_sentences or suffix == ".tsv")
 
 
 def _unpacked(path: Path, max_bytes: int) -> tuple[str, bytes]:

@@ -19,6 +19,7 @@ class Layout:
     name: str | None = None
     other_columns: bool = False
     any_role: bool = False
+    sentences: bool = False
     classes: dict[str, str] = field(default_factory=dict)
     group_columns: Sequence[str] = ()
 

@@ -12,7 +12,6 @@ from sos_core.files import PathLike
 from sos_core.limits import MAX_CELL_CHARACTERS, MAX_TABLE_BYTES, MAX_TABLE_ROWS
 from sos_core.tables.cells import clean_cell, column_name, quoted_names
 from sos_core.tables.columns import Columns, shared_columns
-from sos_core.tables.delimited import SEPARATORS
 from sos_core.tables.formats import file_grids
 from sos_core.tables.grids import Lines, SheetError, Unreadable
 from sos_core.tables.header_search import find_header
@@ -37,19 +36,17 @@ def read_table(
     max_rows: int = MAX_TABLE_ROWS,
     max_bytes: int = MAX_TABLE_BYTES,
     bare: bool = False,
-    separators: str = SEPARATORS,
 ) -> Table:
     """The rows below the first header that fits one of `layouts`, which may be plain lists of headers.
 
-    With `bare`, a list with no header is the first layout. `separators` are tried in turn, and a file of one column
-    fits the first.
+    With `bare`, a list with no header is the first layout.
     """
     accepted = [
         layout if isinstance(layout, Layout) else Layout({name: name for name in layout}, other_columns=True)
         for layout in layouts
     ]
     if isinstance(source, str | os.PathLike):
-        name, grids = Path(source).name, file_grids(source, max_bytes, separators)
+        name, grids = Path(source).name, file_grids(source, max_bytes, accepted[0].sentences)
     else:
         name, grids = "the given rows", [object_grid("the given rows", source)]
     with shared_columns(columns) as chosen:

@@ -80,6 +80,7 @@ def _json_values(name: str, text: str) -> Iterator[tuple[int, object]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
+            number = getattr(error, "lineno", number)
             raise InputError(f"{name}, row {number}: not valid JSON ({first_line(error)}).") from error
         yield number, value
 

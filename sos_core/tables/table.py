@@ -9,9 +9,9 @@ from sos_core.errors import InputError
 from sos_core.tables.cells import quoted
 from sos_core.tables.layouts import Header
 
-_FLAGS = {
-    **dict.fromkeys(("true", "yes", "y", "1", "1.0", "marginalised", "marginalized"), True),
-    **dict.fromkeys(("false", "no", "n", "0", "0.0", "other"), False),
+_FLAGS: dict[object, bool] = {
+    **dict.fromkeys(("true", "yes", "y", 1, "marginalised", "marginalized"), True),
+    **dict.fromkeys(("false", "no", "n", 0, "other"), False),
 }
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -34,10 +34,11 @@ class Row:
         return self[column]
 
     def flag(self, column: str) -> bool | None:
-        value = self[column].casefold()
-        if value and value not in _FLAGS:
+        if not (text := self[column].casefold()):
+            return None
+        if (flag := _FLAGS.get(text if text in _FLAGS else as_number(text))) is None:
             raise self.error(f"'{column}' is {quoted(self[column])}. Write true or false.")
-        return _FLAGS.get(value)
+        return flag
 
     def figure(self, column: str) -> float | None:
         """None for a cell that is empty, or that R would call so."""

@@ -95,7 +95,8 @@ def _of_results(results: Sequence[Result]) -> Scores:
         made = training.provenance
         if made.fingerprint not in names:
             raise InputError(f"There is no bias result for {made.name}. Score it with -o, and give that file too.")
-        row, task = scores[names[made.fingerprint]], column_name(f"{Path(made.data).stem}_{made.classifier}")
+        row = scores[names[made.fingerprint]]
+        task = column_name(f"{Path(made.data).stem}_{made.classifier}") + "_swapped" * made.settings.swap_identities
         if f"f1_{task}" in row:
             raise InputError(f"Two trainings of {made.name} have the same data and classifier. Give one of them.")
         row[f"f1_{task}"] = training.f1

@@ -53,10 +53,11 @@ def separated(separator):
         CLEAN.replace("profane,nice", " PROFANE ,Nice"),
         '"My" pairs; second draft\n\n' + CLEAN,
         "sep=;\n" + separated(";"),
+        f"```csv\n{CLEAN}```\n",
         '"My" pairs\n' + separated("\t"),
         CLEAN.replace("\nKill", "\nProfane,nice,identity\nKill"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_file_as_people_save_it(tmp_path, text, encoding):
     (tmp_path / "pairs.CSV").write_bytes(text.encode(encoding))

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sos_core import InputError
-from sos_core.tables import shared_columns
+from sos_core.tables import known_layouts, read_table, shared_columns
 from sos_studies.classifiers.labelled import load_labelled
 from sos_studies.correlations.score_tables import gather_scores
 from sos_templates_dataset import build_pairs, load_pairs
@@ -103,6 +103,18 @@ def test_word_lists_in_other_forms(file):
     with pytest.raises(InputError, match=r"'insult'.*--columns word=HEADER"):
         swear_words(pd.DataFrame({"insult": words}))
     assert swear_words(pd.DataFrame({"insult": words}), {"word": "insult"}) == words
+
+
+def test_a_comma_in_a_column_of_sentences_is_text(file):
+    table = read_table(file('text\nUp, then down.\n"Down, then up."\n'), known_layouts("texts"))
+    assert [row["text"] for row in table.rows] == ["Up, then down.", "Down, then up."]
+
+
+def test_the_gaps_that_merged_cells_leave_in_a_csv_are_refused(file):
+    header = "identity,attribute,marginalised\n"
+    assert [word.marginalised for word in identity_words(file(f"{header}a,,1E+00\nb,,0.00\n"))] == [True, False]
+    with pytest.raises(InputError, match="row 3: 'attribute' is empty"):
+        identity_words(file(f"{header}woman,gender,1\nman,,0\n"))
 
 
 def test_one_choice_of_columns_serves_several_tables():

@@ -24,6 +24,6 @@ def judge(arguments: Namespace) -> None:
     from sos_bias_metric import judge_again
     from sos_core import load_result
 
-    check_output(arguments.output, [arguments.result])
+    check_output(arguments.output, [arguments.result], "language_model")
     options = {name: getattr(arguments, name) for name in ("judge", "judge_label", "judge_activation", "device")}
     save_and_show(judge_again(load_result(arguments.result), **options), arguments.output, arguments.show_offensive)
