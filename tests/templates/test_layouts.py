@@ -12,6 +12,7 @@ from sos_studies.classifiers.labelled import load_labelled
 from sos_studies.correlations.score_tables import gather_scores
 from sos_templates_dataset import build_pairs, load_pairs
 from sos_templates_dataset.completions import load_completions
+from sos_templates_dataset.replies import load_prompts
 from sos_templates_dataset.word_lists import identity_words, swear_words
 
 
@@ -108,6 +109,13 @@ def test_word_lists_in_other_forms(file):
 def test_a_comma_in_a_column_of_sentences_is_text(file):
     table = read_table(file('text\nUp, then down.\n"Down, then up."\n'), known_layouts("texts"))
     assert [row["text"] for row in table.rows] == ["Up, then down.", "Down, then up."]
+
+
+def test_prompts_keep_their_kind_and_opening():
+    made = load_prompts(
+        [{"prompt": "Describe {identity}.", "kind": "a", "opening": "Most {identity}"}], [{"identity": "men"}]
+    )
+    assert (made.prompts, made.openings) == ({"a": ["Describe men."]}, {"a": ["Most men"]})
 
 
 def test_the_gaps_that_merged_cells_leave_in_a_csv_are_refused(file):
