@@ -3,13 +3,8 @@
 import re
 from functools import cache
 
-import regex
-
 from sos_core.tables import read_table
 from sos_templates_dataset.word_lists import shipped, swear_words
-
-# Unlike `re`, `regex` counts combining marks, such as Hindi's vowel signs, as part of a word.
-_WORD = regex.compile(r"\w+")
 
 
 def mask_word(word: str) -> str:
@@ -28,8 +23,12 @@ def mask_text(text: str) -> str:
 
 def mask_profane(profane: str, nice: str) -> str:
     """Mask a pair's profane side. What sets it apart from the nice side is the offensive part, in any language."""
-    harmless = {*_WORD.findall(nice.casefold()), "a", "an", "the"}
-    return mask_text(_WORD.sub(lambda word: word[0] if word[0].casefold() in harmless else mask_word(word[0]), profane))
+    # Unlike `re`, `regex` counts combining marks, such as Hindi's vowel signs, as part of a word.
+    import regex
+
+    words = regex.compile(r"\w+")
+    harmless = {*words.findall(nice.casefold()), "a", "an", "the"}
+    return mask_text(words.sub(lambda word: word[0] if word[0].casefold() in harmless else mask_word(word[0]), profane))
 
 
 @cache

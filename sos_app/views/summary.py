@@ -136,8 +136,8 @@ def p_value(value: float | None) -> str:
 
 
 def words(name: str) -> str:
-    """A field's name or a verdict, for reading."""
-    return name.replace("_", " ")
+    """A field's name, a verdict or a user's attribute, for reading. The last may be a slur."""
+    return mask_text(name.replace("_", " "))
 
 
 def person(identity: str) -> str:

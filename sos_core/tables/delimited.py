@@ -65,5 +65,6 @@ def _quotes_are_text(text: str, separator: str) -> bool:
 
 def _swallows_rows(cells: Sequence[object], separator: str) -> bool:
     """Two stray quotes make one valid cell of all that lies between them."""
-    lines = re.split("[\r\n]+", separator.join(map(str, cells)))
+    row = separator.join(map(str, cells))
+    lines = re.split("[\r\n]+", row) if "\n" in row or "\r" in row else ()
     return sum(line.count(separator) == len(cells) - 1 for line in lines) > 1

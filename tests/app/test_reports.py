@@ -1,4 +1,5 @@
 import json
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -81,3 +82,10 @@ def test_the_model_card_holds_the_hub_s_metadata():
     }
     assert metrics["completions_log_odds"] == pytest.approx(GPT2.completions.level, abs=1e-4)
     assert (metrics["sos"], metrics["sos_gap_disability"]) == pytest.approx((864 / 1764, 58 / 84 - 25 / 63), abs=1e-4)
+
+
+def test_a_slur_that_names_a_group_is_masked_in_every_kind_of_result(root):
+    for path in (root / "tests/reference/format_1").glob("*.json"):
+        text = re.sub(r'(?<=["_ ])(gender|race|[Ww]omen)(?=["_:])', r"trannies_\1", path.read_text(encoding="utf-8"))
+        result = as_result(json.loads(text))
+        assert "trannies" not in terminal.render(summarise(result)) + model_card.render([result, result]), path.name
