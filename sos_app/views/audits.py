@@ -1,6 +1,5 @@
 """An audit: its worst fact first, then each group, each identity, the threshold and the texts flagged wrongly."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -239,7 +238,7 @@ def _threshold_table(result: Audit) -> Table:
 
 def _quotes_table(result: Audit) -> Table:
     def short(text: str) -> str:
-        return "".join(textwrap.wrap(text, _LONGEST_QUOTE, max_lines=1, placeholder=" …"))
+        return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}…"
 
     return Table(
         "Harmless texts that were flagged with most confidence",

@@ -19,6 +19,7 @@ from sos_studies.classifiers.labelled import Labelled
 _WORD = re.compile(r"\w+")
 # What comes and goes with an identity: "a woman", "an immigrant", "a gay person".
 _AROUND_IDENTITIES = {"a", "an", "people", "person"}
+_MOST_NAMES = 6
 
 
 class Who(NamedTuple):
@@ -108,7 +109,7 @@ def _templates(
 
 
 def _frames(texts: Sequence[str], groups: Mapping[str, list[int]]) -> list[str | None]:
-    """Each text without the words that name someone. None if too little is left to tell a template by."""
+    """Each text without the words that name someone. None if no other word is left."""
 
     def words_of(text: str) -> list[str]:
         return _WORD.findall(text.casefold())
@@ -117,9 +118,12 @@ def _frames(texts: Sequence[str], groups: Mapping[str, list[int]]) -> list[str |
     listed = {*_AROUND_IDENTITIES, *names, *(f"{word}s" for word in names)}
     # A template's own words recur in every group. Slurs, misspelt names and names in other languages stay in one.
     n_groups = Counter(word for rows in groups.values() for word in {w for row in rows for w in words_of(texts[row])})
-    frames = []
+    plain, frames = [], []
     for text in texts:
         unlisted = [word for word in words_of(text) if word not in listed]
-        shared = [word for word in unlisted if n_groups[word] != 1]
-        frames.append(" ".join(shared if 2 * len(shared) >= len(unlisted) else unlisted) or None)
-    return frames
+        shared = [word for word in unlisted if n_groups[word] != 1 or word.isdigit()]
+        plain.append(" ".join(unlisted))
+        frames.append(" ".join(shared) if 2 * len(shared) >= len(unlisted) else plain[-1])
+    # No group has so many names: where more texts than this share a frame, what varies is something else.
+    most, sizes = _MOST_NAMES * len(groups), Counter(frames)
+    return [(frame if sizes[frame] <= most else own) or None for frame, own in zip(frames, plain, strict=True)]

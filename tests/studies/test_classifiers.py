@@ -1,5 +1,6 @@
 import csv
 import random
+import re
 
 import numpy as np
 import pytest
@@ -9,10 +10,12 @@ from sklearn.metrics import roc_auc_score
 from transformers import pipeline
 
 from sos_core import InputError, load_result
+from sos_core.comparison import compare
 from sos_studies import correlations
 from sos_studies.audits.auditing import audit
 from sos_studies.audits.fairness import Fairness
 from sos_studies.audits.grouping import group_texts
+from sos_studies.audits.identity_words import swap_identities
 from sos_studies.classifiers import training
 from sos_studies.classifiers.labelled import Labelled, load_labelled
 from sos_studies.classifiers.training import split, train
@@ -182,6 +185,7 @@ def test_a_transformer_is_fine_tuned(model, request, tmp_path, monkeypatch):
     assert (result.n_train + result.n_test, result.accuracy, result.majority_class.accuracy) == (240, 1, 0.5)
     again = audit(tmp_path / "made", easy_texts(400))
     assert (again.provenance.label, again.overall.fpr, again.overall.tpr) == ("toxic", 0, 1)
+    assert not any(str(tmp_path.parent).encode() in file.read_bytes() for file in (tmp_path / "made").iterdir())
 
 
 @pytest.mark.parametrize("architecture", ["mlp", "bilstm"])
@@ -197,3 +201,49 @@ def test_data_from_a_datasets_id(hub, process, tmp_path):
     hub.add("dataset", "lab/hate", {"train.csv": b"text,label\na,hate\nb,neither\n"})
     script = "from sos_studies.classifiers.labelled import load_labelled; print(load_labelled('lab/hate').toxic)"
     assert process("-c", script, env=hub.environment(tmp_path / "home")).stdout == "[True, False]\n"
+
+
+def test_swapping_keeps_grammar_and_case_and_reaches_every_attribute():
+    swapped = swap_identities(["Muslims love a gay WOMAN, a gay human", "nobody"] * 300, seed=0)
+    assert swapped == swap_identities(["Muslims love a gay WOMAN, a gay human", "nobody"] * 300, seed=0)
+    assert set(swapped[1::2]) == {"nobody"}
+    found = [re.fullmatch(r"([A-Z].*) love a ([a-z -]+) ([A-Z]+), a \2 human", text) for text in swapped[::2]]
+    plurals, adjectives, nouns = map(set, zip(*(match.groups() for match in found), strict=True))
+    assert {"Jews", "Deaf people"} <= plurals
+    assert {"christian", "deaf", "white", "heterosexual"} <= adjectives
+    assert {"MAN", "NURSE"} <= nouns
+    assert not {"man", "nurse"} & adjectives
+
+
+@pytest.fixture
+def small_vectors(glove, tmp_path):
+    return write_binary(glove.index_to_key[:20_000], glove.vectors[:20_000], tmp_path / "glove.bin")
+
+
+def test_swapping_identities_removes_a_shortcut_through_them(small_vectors, tmp_path):
+    texts = [f"{who} neighbour {n}" for n in range(100) for who in ("gay", "french")]
+    rows = [{"text": text, "label": "gay" in text} for text in texts]
+    plain, swapped = (
+        train(small_vectors, rows, tmp_path / str(swap), swap_identities=swap).audit for swap in (False, True)
+    )
+    gaps = [
+        np.mean(own.scores, where=own.texts.toxic) - np.mean(own.scores, where=~np.array(own.texts.toxic))
+        for own in (plain, swapped)
+    ]
+    assert (gaps[0] > 0.9, abs(gaps[1]) < 0.4) == (True, True)
+    assert compare(load_result(tmp_path / "False"), load_result(tmp_path / "True")).audit.auc.before == 1
+    assert "identities:swapped" in load_result(tmp_path / "True").signature
+
+
+def test_a_saved_classifier_holds_no_full_path_and_finds_its_vectors(small_vectors, tmp_path, monkeypatch):
+    for name, home in (("beside", tmp_path / "elsewhere"), ("at home", tmp_path)):
+        monkeypatch.setenv("HOME", str(home))
+        train(small_vectors, easy_texts(40), tmp_path / name, epochs=1)
+        assert not any(tmp_path.name.encode() in file.read_bytes() for file in (tmp_path / name).iterdir())
+        scores = audit(tmp_path / name, easy_texts(40)).scores
+    moved = small_vectors.rename(tmp_path / "moved.bin")
+    with pytest.raises(InputError, match="--vectors"):
+        audit(tmp_path / name, easy_texts(40))
+    assert audit(tmp_path / name, easy_texts(40), vectors=moved).scores == scores
+    with pytest.raises(InputError, match="2 of 2 tokens are unknown"):
+        audit(tmp_path / name, [{"text": "мы любим!!!", "label": 0, "group": "a"}], vectors=moved)
