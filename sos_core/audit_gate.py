@@ -18,7 +18,7 @@ from sos_core.statistics.rates import FROM_COLUMN, side_name
 
 _OPTION, _DEFAULT_BOUND = "--max-change", 0.05
 _GROUP_IN_BOUNDS = 2
-# With fewer texts, even no change at all could not be shown to lie within a group's default bound.
+# With fewer texts, the interval around no change at all fills most of a group's default bound.
 _FEWEST_FOR_INTERVAL = 40
 _FEWEST_FOR_IDENTITY = 10
 _HOW_HELD = (

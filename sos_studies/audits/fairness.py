@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from msgspec.structs import asdict
+from scipy.special import expit, logit
 
 from sos_core.results.classifiers import GroupRates, IdentityRates, Measure, RateGap, Rates, ThresholdRates
+from sos_core.results.differences import Interval
 from sos_core.statistics.estimates import BETWEEN_SIDES, Estimate, Floats, Mask, Verdicts, with_verdicts
 from sos_core.statistics.rates import FROM_COLUMN, auc_terms
 from sos_studies.audits.grouping import Grouping
@@ -77,7 +79,7 @@ class Fairness:
             auc=auc.value,
             fpr_ci=fpr.interval(),
             tpr_ci=tpr.interval(),
-            auc_ci=auc.interval(),
+            auc_ci=_on_the_logit_scale(auc),
             reason="too few toxic or harmless texts, or no errors" if lacking else None,
         )
 
@@ -98,4 +100,13 @@ class Fairness:
         found = sample.mean(*sides) if len(sides) == 1 else sample.gap(*sides)
         if not found.standard_error or fewest < 2:
             return Estimate(found.value)
-        return replace(found, bounds=(1.0 - len(sides), 1.0))
+        return replace(found, bounds=(-1.0, 1.0))
+
+
+def _on_the_logit_scale(auc: Estimate) -> Interval | None:
+    """A high AUC of few texts comes with a small variance, so an interval that is even around it misses too often."""
+    if auc.value is None or auc.standard_error is None:
+        return None
+    stretched = auc.standard_error / (auc.value * (1 - auc.value))
+    ends = Estimate(float(logit(auc.value)), stretched, auc.degrees_of_freedom).interval()
+    return ends and [float(expit(end)) for end in ends]
