@@ -81,7 +81,7 @@ class _Paired:
         data = [Named(each.provenance.data, each.provenance.data_hash) for each in (before, after)]
         if data[0].content != data[1].content or len(before.scores) != len(after.scores):
             raise InputError(
-                f"These audits cannot be compared: they have different texts, labels, groups or templates ({data[0]} "
+                f"These audits cannot be compared: they have different texts, labels or groups ({data[0]} "
                 f"and {data[1]}). Audit both classifiers on the same data, with the same options."
             )
         described = after if after.texts else before

@@ -1,12 +1,12 @@
 """Which texts are about whom, and which were made from one template."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from sos_core.results.pairs import Pair
 from sos_core.statistics.estimates import Codes, Mask
@@ -16,7 +16,7 @@ from sos_core.statistics.samples import codes, originals_of
 from sos_studies.audits.identity_words import identities_in, listed_identities, spellings
 from sos_studies.classifiers.labelled import Labelled
 
-_WORD = re.compile(r"\w+")
+_WORD = regex.compile(r"\w+")
 # What comes and goes with an identity: "a woman", "an immigrant", "a gay person".
 _AROUND_IDENTITIES = {"a", "an", "people", "person"}
 _MOST_NAMES = 6
@@ -45,7 +45,7 @@ def group_texts(data: Labelled) -> Grouping:
     originals = originals_of([text.casefold() for text in data.texts])
     templates, templates_from = _templates(data, named, originals)
     design = TextDesign(templates, originals)
-    if named:
+    if data.names_groups:
         groups = masks_of(named, n_texts)
         return Grouping(FROM_COLUMN, groups, contrasts_of(FROM_COLUMN, groups, (), n_texts), {}, design, templates_from)
     rows = {who: np.zeros(n_texts, dtype=bool) for who in listed_identities()}

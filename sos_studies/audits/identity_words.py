@@ -66,7 +66,11 @@ def _plain(word: str) -> str:
 @cache
 def _mention() -> re.Pattern[str]:
     # Longest first, so that "African American" is not also "American", nor "non-disabled" "disabled".
-    words = "|".join(word.replace(" ", "[ -]") for word in sorted(spellings(), key=len, reverse=True))
+    endings: dict[str, list[str]] = {}
+    for word in sorted(spellings(), key=len, reverse=True):
+        endings.setdefault(word[0], []).append(word[1:].replace(" ", "[ -]"))
+    # Sorted under their first letters, few words are tried at each place, which is several times quicker.
+    words = "|".join(f"{first}(?:{'|'.join(rest)})" for first, rest in endings.items())
     return re.compile(rf"\b(?ai:{words})\b")
 
 

@@ -2,13 +2,13 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -25,7 +25,8 @@ from static_ncsp.reading import read_vectors
 
 SETTINGS_FILE = "vector_classifier.json"
 WEIGHTS_FILE = "weights.safetensors"
-_TOKEN = re.compile(r"\w+(?:-\w+)*|[^\w\s]")
+# A combining mark, such as a Hindi vowel sign, goes on a word and never starts one.
+_TOKEN = regex.compile(r"[^\W\p{M}]\w*(?:-\w+)*|\S")
 _HIDDEN = 64
 
 

@@ -135,3 +135,9 @@ def test_a_damaged_audit_is_refused(damage, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(fields))
     with pytest.raises(InputError, match="damaged"):
         load_result(tmp_path / "a.json")
+
+
+def test_data_that_says_no_text_is_about_a_group_is_not_searched_for_words(judge):
+    rows = [{"comment_text": "Black Friday", "target": 0, "black": 0.0}] * 2
+    with pytest.raises(InputError, match=r"puts no text in a group\. Add"):
+        audit(judge, rows, activation="sigmoid")
