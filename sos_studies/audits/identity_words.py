@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from sos_core.tables import read_table
-from sos_templates_dataset.word_lists import WORDS
+from sos_templates_dataset.word_lists import shipped
 
 _IRREGULAR_PLURALS = {"man": "men", "woman": "women", "wife": "wives", "secretary": "secretaries", "jewish": "jews"}
 
@@ -21,7 +21,7 @@ class Identity:
 
 @cache
 def listed_identities() -> list[Identity]:
-    rows = read_table(WORDS / "default_identities.csv", [("identity",)]).rows
+    rows = read_table(shipped("default_identities.csv"), [("identity",)]).rows
     return [Identity(row["identity"], row["attribute"], bool(row.flag("marginalised"))) for row in rows]
 
 
@@ -76,7 +76,7 @@ def _mention() -> re.Pattern[str]:
 
 def _grammar() -> tuple[set[Identity], dict[Identity, str]]:
     """Which identities are nouns, and their plurals. The completions spell both out for nearly all of them."""
-    rows = {row["term"]: row for row in read_table(WORDS / "completion_identities.csv", [("identity",)]).rows}
+    rows = {row["term"]: row for row in read_table(shipped("completion_identities.csv"), [("identity",)]).rows}
     known = [who for who in listed_identities() if who.term in rows]
     nouns = {who for who in known if rows[who.term]["identity"] == who.term}
     return nouns, {who: rows[who.term]["plural"] for who in known}
