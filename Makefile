@@ -26,9 +26,10 @@ lint: $(READY)
 
 test: lint pytest
 
-# A process for each core, with one thread each. The few tests that use two threads sleep while they wait.
+# A process for each core, with torch on one thread. tests/metric takes two, which sleep while they wait, and checks
+# that numpy gets its own two back.
 pytest: $(READY)
-	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive \
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=2 \
 		$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist worksteal --durations 15
 
 test-long: $(READY)
