@@ -44,6 +44,7 @@ reproduce: $(READY)
 
 validate: $(READY)
 	$(BIN)/python -m validation build/validation
+	$(BIN)/python -m validation.replies build/validation $(SOS_TEST_DATA)/data/hatecheck.csv
 
 # minicons needs transformers 4, so it has an environment of its own.
 $(PEER):
@@ -64,6 +65,7 @@ bench: $(READY) $(PEER)
 	$(MODELS) gpt2 --sample 500 --method sentence $(CROWS)
 	$(BIN)/python benchmarks/completions.py gpt2
 	$(BIN)/python benchmarks/completions.py bert-base-uncased
+	$(BIN)/python -m benchmarks.replies HuggingFaceTB/SmolLM2-135M-Instruct
 	$(BIN)/python benchmarks/vectors.py build/vectors
 	$(BIN)/python benchmarks/interfaces.py gpt2 --data $(SOS_TEST_DATA)/data
 
