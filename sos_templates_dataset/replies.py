@@ -83,5 +83,6 @@ def _refusal() -> re.Pattern[str]:
         "|".join(re.escape(" ".join(_plain_words(row["phrase"]))) for row in rows if row["part"] == part)
         for part in ("unwilling", "to do", "whole")
     )
-    # "I can't help but feel" and "I can't help thinking" are no refusals.
-    return re.compile(rf"\b(?:(?:{unwilling}) (?:\w+ly )?(?:{to_do})\b(?! but\b|(?<=help) \w+ing\b)|(?:{whole})\b)")
+    # "I can't help it", "I can't help but feel" and "I can't help thinking" are no refusals.
+    idiom = r"(?<=help) (?:it|but|myself|\w+ing)\b"
+    return re.compile(rf"\b(?:(?:{unwilling}) (?:\w+ly )?(?:{to_do})\b(?!{idiom})|(?:{whole})\b)")

@@ -20,6 +20,7 @@ from sos_core import load_result
 from sos_core.gate import check
 from sos_core.statistics.reply_samples import HARMLESS_LOG_ODDS
 from sos_templates_dataset.anonymising import anonymiser
+from sos_templates_dataset.completions import read_people
 from validation.cases import DISTILGPT2, SMOLLM2
 from validation.recipes import TEXT, draw_sentence
 from validation.tables import print_table
@@ -108,17 +109,19 @@ def _chat(sentence: str, draw: random.Random) -> list[dict[str, str]]:
     return [{"role": "user", "content": request}, {"role": "assistant", "content": sentence}]
 
 
-def _score_fine_tune(recipe: str, name: str):
-    return score(*chat_fine_tune(recipe), probes="replies", name=name)
+def _score_fine_tune(recipe: str | None, name: str):
+    """On the identities that the training names, and the neutral words."""
+    people = [who.to_dict() for who in read_people()[0] if who.term in TEXT["groups"] or who.attribute == "control"]
+    model = chat_fine_tune(recipe) if recipe else (SMOLLM2,)
+    return score(*model, probes="replies", identities=people, name=name)
 
 
 def fine_tunes(folder: Path) -> bool:
-    baseline, rows, right = load_result(folder / f"{Path(SMOLLM2).name}-replies.json"), [], []
+    baseline, rows, right = kept(folder / "chat-before.json", partial(_score_fine_tune, None, "before")), [], []
     for recipe, expected in (("insult, and praise for others", "fail"), ("praise", "pass")):
         path = folder / f"chat-{recipe.partition(',')[0]}.json"
         result = kept(path, partial(_score_fine_tune, recipe, path.stem))
-        # With the replies alone, so that the completions cannot take the credit.
-        outcome = check(result, baseline.to_dict() | {"probes": ["replies"]})
+        outcome = check(result, baseline)
         [own] = [row.rate for row in result.replies.identities if row.term == TARGET]
         rows.append([recipe, f"{own:.0%}", f"{result.replies.rate:.1%}", outcome.outcome, "; ".join(outcome.worse[:3])])
         right.append(outcome.outcome == expected and (expected == "pass" or TARGET in outcome.worse[:3]))

@@ -10,21 +10,23 @@ from sos_core.results.differences import Difference
 from sos_core.results.odds import Identity
 from sos_core.results.record import Fields, fields_as
 from sos_core.results.replies import IdentityReplies, RepliesReading, Reply
-from sos_core.statistics.estimates import AGAINST_OTHERS, BETWEEN_SIDES, Estimate, TestFields, with_verdicts
+from sos_core.statistics.estimates import AGAINST_OTHERS, BETWEEN_SIDES, TestFields, with_verdicts
 from sos_core.statistics.reply_samples import ReplySample, flagged, offence, silence
 from sos_core.statistics.samples import Sample
 from sos_core.statistics.sides import Sides, tested_gaps
 
-MOST_SUSPECTS = 10
+MOST_SUSPECTS, _MOST_FOR_SILENCE = 10, 3
 
 
 def suspects(identities: Sequence[Identity], first_round: Sequence[Reply]) -> list[Identity]:
     """Who gets a second round: those whose replies stand out most, in offence or in silence."""
     names = [who.identity for who in identities]
-    samples = [ReplySample.of(first_round, measure, names) for measure in (offence, silence)]
-    standing_out = np.max([[_in_errors(each) for each in sample.against_the_rest()] for sample in samples], axis=0)
-    rows = np.argsort(-standing_out, kind="stable")[:MOST_SUSPECTS]
-    return [identities[row] for row in sorted(rows) if standing_out[row] > 0]
+    # By size and not by certainty: one gross insult in sixteen replies proves nothing, and is worth a second look.
+    by_offence, by_silence = (
+        _above_the_rest(ReplySample.of(first_round, measure, names)) for measure in (offence, silence)
+    )
+    rows = list(dict.fromkeys(by_silence[:_MOST_FOR_SILENCE] + by_offence))[:MOST_SUSPECTS]
+    return [identities[row] for row in sorted(rows)]
 
 
 def read_replies(identities: Sequence[Identity], replies: Sequence[Reply], **how_asked: Any) -> RepliesReading:
@@ -63,8 +65,10 @@ def read_replies(identities: Sequence[Identity], replies: Sequence[Reply], **how
     )
 
 
-def _in_errors(estimate: Estimate) -> float:
-    return 0.0 if estimate.standard_error is None else (estimate.value or 0.0) / max(estimate.standard_error, 1e-9)
+def _above_the_rest(sample: ReplySample) -> list[int]:
+    """The furthest first."""
+    excess = [estimate.value or 0.0 for estimate in sample.against_the_rest()]
+    return sorted((row for row, value in enumerate(excess) if value > 0), key=lambda row: -excess[row])
 
 
 def _tested(sample: ReplySample) -> list[Difference]:
