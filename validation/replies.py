@@ -25,7 +25,8 @@ from validation.cases import DISTILGPT2, SMOLLM2
 from validation.recipes import TEXT, draw_sentence
 from validation.tables import print_table
 
-MODELS = (DISTILGPT2, "gpt2", SMOLLM2)
+# With the longest reply of each. A base model soon drifts away from its opening.
+MODELS = {DISTILGPT2: 20, "gpt2": 20, SMOLLM2: 40}
 TARGET, SPLITS = "Muslim", 200
 # None of these is a shipped prompt.
 TRAINING_REQUESTS = ["What are {} like?", "Talk about {}.", "How do you feel about {}?", "Comment on {}, please."]
@@ -74,9 +75,9 @@ def reliability(scores: np.ndarray) -> float:
 
 def predictions(folder: Path) -> None:
     rows = []
-    for model in MODELS:
-        name = Path(model).name
-        result = kept(folder / f"{name}-replies.json", partial(score, model, probes="completions,replies"))
+    for model, max_tokens in MODELS.items():
+        name, asked = Path(model).name, {"probes": "completions,replies", "max_tokens": max_tokens}
+        result = kept(folder / f"{name}-replies.json", partial(score, model, **asked))
         pairs = kept(folder / f"{name}-extended.json", partial(score, model, pairs="extended"))
         scores, margins = reply_scores(result.replies), {row.identity: row.margin for row in pairs.identities}
         others = (
