@@ -13,8 +13,12 @@ def key_of(token: str, prefix: str) -> str:
     return prefix + (re.sub(r"[ -]", "_", token.lower()) if _KEY.fullmatch(prefix) else token)
 
 
+def names_a_language(token: object) -> bool:
+    return bool(_KEY.match(str(token)))
+
+
 def keys_to_read(wanted: Wanted, first_token: object) -> Wanted:
     """In a file that begins with a ConceptNet key, a token that names no language is English."""
-    if wanted is None or not _KEY.match(str(first_token)):
+    if wanted is None or not names_a_language(first_token):
         return wanted
-    return {token if _KEY.match(token) else key_of(token, ENGLISH) for token in wanted}
+    return {token if names_a_language(token) else key_of(token, ENGLISH) for token in wanted}

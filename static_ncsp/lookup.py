@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sos_core.errors import InputError
 from sos_templates_dataset.masking import mask_text
-from static_ncsp.conceptnet import ENGLISH, key_of
+from static_ncsp.conceptnet import ENGLISH, key_of, names_a_language
 from static_ncsp.rows import FETCH_AGAIN, Rows, Vector
 
 PAPER_SPELLINGS = {"trans": "tran", "heterosexual": "hetrosexual"}
@@ -33,7 +33,8 @@ class FoundWords:
 
 def forms(word: str, protocol: str = "default", key_prefix: str = "") -> list[str]:
     """The tokens that may stand for a word, best first."""
-    return list(dict.fromkeys(key_of(spelling, key_prefix) for spelling in _spellings(word, protocol)))
+    spellings = _spellings(word, protocol)
+    return list(dict.fromkeys([key_of(spelling, key_prefix) for spelling in spellings] if key_prefix else spellings))
 
 
 def _spellings(word: str, protocol: str) -> list[str]:
@@ -42,7 +43,7 @@ def _spellings(word: str, protocol: str) -> list[str]:
         return [word]
     if protocol == "paper":
         return [PAPER_SPELLINGS.get(word.lower(), word.lower())] if len(parts) == 1 else []
-    phrases = [word, "_".join(parts), "-".join(parts)]
+    phrases = dict.fromkeys([word, "_".join(parts), "-".join(parts)])
     return [recase(phrase) for recase in (str, str.title, str.upper, str.lower) for phrase in phrases]
 
 
@@ -51,8 +52,9 @@ def look_up(
 ) -> dict[str, Found]:
     """The words that have a vector. A row of zeros has no direction, so it counts as missing."""
     found = {}
+    is_conceptnet = not key_prefix and names_a_language(next(iter(rows.known or rows.damaged), ""))
     for word in words:
-        tokens = [*forms(word, protocol, key_prefix), *([] if key_prefix else forms(word, protocol, ENGLISH))]
+        tokens = forms(word, protocol, key_prefix) + (forms(word, protocol, ENGLISH) if is_conceptnet else [])
         for token in tokens:
             if token in rows.damaged:
                 raise InputError(
