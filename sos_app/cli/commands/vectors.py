@@ -25,6 +25,9 @@ def declare(commands: Commands) -> None:
 
 
 def vectors(arguments: Namespace) -> None:
+    # From deep inside a chain of imports, this one costs CPython thousands more page faults.
+    import scipy.special  # noqa: F401
+
     import static_ncsp
 
     if arguments.list:
