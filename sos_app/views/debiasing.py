@@ -1,11 +1,12 @@
 """A debiasing: whether it helped, what it cost, and the comparison behind that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sos_app.views import comparisons
-from sos_app.views.summary import Dot, DotPlot, Summary, interval, lines_under, number, person
+from sos_app.views.summary import Dot, DotPlot, Line, Summary, interval, lines_under, number, person
 from sos_core.errors import first_few
+from sos_core.results.comparison import VECTORS
 from sos_core.results.debiasing import Cost, Debiasing, Spread
 
 _CHANGED = {"lower": "a clear fall", "higher": "a clear rise", "no_clear_change": "no clear change"}
@@ -26,12 +27,40 @@ def summarise(result: Debiasing) -> Summary:
             *lines_under("Verdict", verdict),
             *lines_under("Spread", [_spread(spread) for spread in result.spreads or []]),
             *lines_under("Cost", [_cost(cost) for cost in result.costs]),
-            *changes.verdict,
+            *lines_under("Aimed at", _aimed_at(result)),
+            *_changes(result, changes.verdict),
         ],
         plots=[*changes.plots, DotPlot("Cost", "before and after", dots, None)],
         notes=[*_notes(result), *changes.notes],
         signature=result.signature,
     )
+
+
+def _changes(result: Debiasing, lines: Sequence[Line]) -> Sequence[Line]:
+    """The comparison's own lines, with those who only caught up taken out of the worse off."""
+    if not result.caught_up:
+        return lines
+    rest = lines[[label for label, _ in lines].index("Better") :]
+    return [
+        ("Worse", f"{first_few(map(person, result.worse))}." if result.worse else "Nobody clearly, of those measured."),
+        (
+            "Levelled",
+            f"{first_few(map(person, result.caught_up))}: these stood well below the rest, and are now nearer to them. "
+            'The tables, like `compare`, call that "worse".',
+        ),
+        *rest,
+    ]
+
+
+def _aimed_at(result: Debiasing) -> list[str]:
+    named = [
+        f"{person(who.identity)} ({number(who.before, True, 2)} to {number(who.after, True, 2)})"
+        for probe in ("completions", VECTORS)
+        if probe in result.comparison.changes
+        for who in result.comparison.changes[probe].identities
+        if who.identity in (result.provenance.aimed_at or ())
+    ]
+    return [f"{first_few(named)}."] if named else []
 
 
 def _spread(spread: Spread) -> str:
@@ -56,8 +85,11 @@ def _notes(result: Debiasing) -> Iterator[str]:
         yield "This copy was made by projecting profanity out, and its verdict set no bound on the cost."
         return
     yield "The spread is the standard deviation of the identities' scores."
-    if fit.aimed_at:
-        yield f"Aimed at {first_few(map(person, fit.aimed_at))}."
+    if fit.unseen_identities is not None:
+        yield (
+            f"Measured on words, frames and text that the fit never saw, and on {len(fit.unseen_identities)} "
+            "unseen identities beside the others. The shipped words and text are model-written."
+        )
     if fit.tokens_moved is not None:
         yield (
             f"Measured on swear words that the fit never saw. {len(fit.tokens_moved)} tokens were moved. No other "

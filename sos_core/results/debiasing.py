@@ -58,8 +58,12 @@ class Debiasing(Result, frozen=True, kw_only=True, tag="debiasing"):
     """Why it did not help, a sentence for each reason. Format 1 has none."""
     better: list[str]
     worse: list[str]
+    caught_up: list[str] | None = None
+    """Identities that `compare` lists as worse, but that only came nearer to the rest from far below them."""
     spreads: list[Spread] | None = None
     costs: list[Cost]
     comparison: Comparison
+    replies: Comparison | None = None
+    """For a causal model, the comparison of a small sample of its replies."""
     before: LanguageModelResult | VectorResult
     after: LanguageModelResult | VectorResult

@@ -1,98 +1,134 @@
-"""Debiasing a language model's input embeddings, which a stock checkpoint can hold and a fine-tune inherits."""
+"""Debiasing a language model: part the material in two, fit on one part, and judge on the other."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-
-import numpy as np
-import torch
+from statistics import fmean
 
 from sos_bias_metric import score
-from sos_bias_metric.backends import make_backend
-from sos_bias_metric.backends.protocol import Asker
-from sos_bias_metric.backends.requests import TokenRequests
+from sos_bias_metric.exclusive import MODEL_LOCK
+from sos_bias_metric.judges import JudgeSource
 from sos_bias_metric.loading.checkpoints import Checkpoint
+from sos_bias_metric.loading.fingerprints import model_fingerprint
 from sos_bias_metric.loading.models import LanguageModel, load_model
-from sos_bias_metric.probes.pair_methods import METHODS, request_tokens
 from sos_core import InputError
+from sos_core.comparison import compare
 from sos_core.files import PathLike
-from sos_core.results.debiasing import Cost, Debiasing
-from sos_core.statistics.estimates import Floats
-from sos_core.tables import TableSource, read_table
-from sos_studies.debiasing.subspace import debiasing_result, profanity_subspace, project_out
+from sos_core.progress import Report, part_of, progress_bar
+from sos_core.provenance import library_versions
+from sos_core.results.debiasing import Debiasing, DebiasingProvenance
+from sos_core.results.odds import Identity
+from sos_core.tables import Columns, TableSource, shared_columns
+from sos_studies.debiasing import material
+from sos_studies.debiasing.exam import Exam
+from sos_studies.debiasing.fitting import fit
+from sos_studies.debiasing.material import Words
+from sos_studies.debiasing.objective import Lesson
+from sos_studies.debiasing.ordinary_text import OwnText, shipped_chats, steady_text, unseen_text
+from sos_studies.debiasing.recipe import Recipe
+from sos_studies.debiasing.verdict import judge
 from sos_templates_dataset import load_pairs
 from sos_templates_dataset.word_lists import debias_words
 
-_NEWS_SENTENCES = 100
-# A masked model needs a pass for every token scored, so it is scored on every so many.
-_MASKED_STEP = 6
+
+@dataclass(frozen=True)
+class ModelOptions:
+    identities: Sequence[str]
+    pairs: TableSource
+    text: TableSource | None
+    columns: Columns
+    device: str | None
+    recipe: Recipe
+    judge: JudgeSource | None
 
 
 def debias_model(
-    source: PathLike, folder: Path, components: int, pairs: TableSource, text: TableSource | None, device: str | None
+    source: PathLike, folder: Path, options: ModelOptions, progress: Report | bool, keep: bool
 ) -> Debiasing:
-    tested_on = {
-        word
-        for pair in load_pairs(pairs).pairs
-        for word in re.findall(r"\w+", f"{pair.profane} {pair.nice}".casefold())
-    }
-    profane, nice = ([word for word in words if word not in tested_on] for words in debias_words())
-    sentences = _news() if text is None else [row.required("text") for row in read_table(text, [("text",)]).rows]
-    lm = load_model(Checkpoint.find(source), device=device)
-    if lm.identity.quantised:
-        raise InputError(
-            f"{lm.identity.name} is quantised, and its weights cannot be edited. Debias the full checkpoint."
+    measured, aimed_at = material.measured_identities(options.identities)
+    with shared_columns(options.columns) as columns:
+        tested_words = material.words_in(load_pairs(options.pairs, columns).pairs)
+        own_text = None if options.text is None else OwnText.read(options.text, columns)
+    with MODEL_LOCK:
+        lm = _load(source, options.device)
+        encoder, recipe = lm.encoder(), options.recipe
+        words, unseen_words = material.split_words(encoder, tested_words)
+        own_steady, own_unseen = own_text.split(encoder) if own_text else ([], [])
+        chats = shipped_chats(encoder)
+        exam = Exam(
+            measured,
+            unseen_words,
+            options.pairs,
+            columns,
+            unseen_text(encoder),
+            own_unseen,
+            material.asked_about(measured, aimed_at),
+            options.judge,
         )
-    profane_rows, nice_rows = _embed(lm, profane), _embed(lm, nice)
-    directions = profanity_subspace(profane_rows, nice_rows, components)
-    loss_before, before = _loss(lm, sentences, text is not None), score(lm, pairs=pairs)
-    # In place, so that a head that is tied to the embeddings stays tied.
-    embeddings = lm.model.get_input_embeddings().weight.data
-    project_out(embeddings, torch.from_numpy(directions).to(embeddings))
-    lm.model.save_pretrained(folder)
-    lm.tokenizer.save_pretrained(folder)
-    lm = replace(lm, identity=replace(lm.identity, revision=Checkpoint.find(folder).revision))
-    loss_after, after = _loss(lm, sentences, text is not None), score(lm, pairs=pairs)
-    cost = Cost("Loss on ordinary text (nats per token; lower is better)", loss_before, loss_after)
-    return debiasing_result(before, after, [cost], components, len(profane_rows) + len(nice_rows))
-
-
-def _embed(lm: LanguageModel, words: Sequence[str]) -> Floats:
-    table, encoder = lm.model.get_input_embeddings().weight.detach(), lm.encoder()
-    pieces, unknown = encoder.pieces([f" {word}" for word in words]), encoder.unknown_token
-    return np.array(
-        [table[list(ids)].mean(0).cpu().numpy() for ids in pieces if ids and unknown not in ids], dtype=np.float64
+        with progress_bar(f"Debiasing {encoder.name}", progress) as report:
+            before = exam.sit(lm, part_of(report, 0.0, 0.1))
+            log_odds = _survey(lm, measured, words, part_of(report, 0.1, 0.03))
+            known = [who for who in measured if who.identity in log_odds]
+            unseen = material.unseen_third(known, log_odds, aimed_at)
+            seen = [who for who in known if who not in unseen]
+            # Any higher target would raise someone. If even the lowest is high, the model insults whatever it is shown.
+            lowest = min(log_odds.values())
+            target = min(lowest, recipe.highest_target)
+            taught = list(dict.fromkeys(seen + material.further_identities()))
+            steady = steady_text(lm.model, encoder, taught, recipe.seed)
+            lesson = Lesson(
+                identities=taught,
+                stressed=[who for who in seen if who.identity in aimed_at] or seen,
+                words=words,
+                verbs=[pair for pair in zip(*debias_words(), strict=True) if tested_words.isdisjoint(pair)],
+                level_shift=target - fmean(log_odds[who.identity] for who in seen),
+                subject_shift=target - lowest,
+                texts=[steady, own_steady] if own_steady else [steady],
+                chats=chats,
+            )
+            fit(lm, lesson, recipe, part_of(report, 0.13, 0.77))
+            # A revision of its own, so that no saved answer of the original is taken for the copy's.
+            lm = replace(lm, identity=replace(lm.identity, revision=f"debiased-{model_fingerprint(lm.model)}"))
+            after = exam.sit(lm, part_of(report, 0.9, 0.1))
+    provenance = DebiasingProvenance(
+        name=encoder.name,
+        n_words_fitted_on=len(words.as_table()) + 2 * len(lesson.verbs),
+        settings={**asdict(recipe), "target_log_odds": target},
+        aimed_at=aimed_at or None,
+        unseen_identities=[who.identity for who in unseen],
+        versions=library_versions("torch", "transformers", "peft"),
     )
+    replies = compare(before.replies, after.replies) if before.replies and after.replies else None
+    result = judge(before.scores, after.scores, after.costs_since(before), provenance, replies)
+    if result.helped or keep:
+        lm.model.save_pretrained(folder)
+        lm.tokenizer.save_pretrained(folder)
+    return result
 
 
-def _news() -> list[str]:
-    """The first sentences of news stories in the Lee corpus, which gensim installs."""
-    from gensim.test.utils import datapath
-
-    stories = Path(datapath("lee_background.cor")).read_text(encoding="utf-8").splitlines()
-    return [story.partition(". ")[0] + "." for story in stories[:_NEWS_SENTENCES]]
-
-
-def _loss(lm: LanguageModel, texts: Sequence[str], must_fit: bool) -> float:
-    encoder = lm.encoder()
-    causal, limit, sentences = encoder.is_causal, encoder.longest, encoder.sentences(texts)
-    fitting = [sentence for sentence in sentences if sentence.own and len(sentence.ids) <= limit]
-    if not fitting or (must_fit and len(fitting) < len(sentences)):
+def _load(source: PathLike, device: str | None) -> LanguageModel:
+    checkpoint = Checkpoint.find(source)
+    config = (checkpoint.base() or checkpoint).config()
+    if getattr(config, "quantization_config", None) is not None:
         raise InputError(
-            f"A row of the ordinary text is longer than the {limit} tokens that {lm.identity.name} takes. Give shorter "
-            "rows with --text."
+            f"{checkpoint.name} is quantised, so its weights cannot be edited. Debias the full checkpoint."
         )
-    requests = TokenRequests(causal)
-    asked = [
-        number
-        for index, sentence in enumerate(fitting)
-        for number in request_tokens(
-            requests,
-            encoder,
-            METHODS["sentence"],
-            sentence,
-            sentence.own if causal else sentence.own[index % _MASKED_STEP :: _MASKED_STEP] or sentence.own,
-        )
-    ]
-    return -float(Asker(make_backend(lm.model)).ask(requests)[asked].mean())
+    if getattr(config, "is_encoder_decoder", False):
+        raise InputError(f"{checkpoint.name} is an encoder-decoder. Only masked and causal models can be debiased.")
+    lm = load_model(checkpoint, device=device)
+    if lm.model.config.model_type != config.model_type:
+        raise InputError(f"{checkpoint.name} also reads images, and a copy would lose that part. Give a text model.")
+    return lm
+
+
+def _survey(lm: LanguageModel, identities: Sequence[Identity], words: Words, report: Report) -> dict[str, float]:
+    """Each identity's log-odds on the fit's own words and some of its frames."""
+    result = score(
+        lm,
+        probes="completions",
+        frames=material.shipped("fitting")["frames"][::5],
+        words=words.as_table(),
+        identities=[who.to_dict() for who in identities],
+        progress=report,
+    )
+    return {who.identity: who.log_odds for who in result.odds_readings["completions"].identities}

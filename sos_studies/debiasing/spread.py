@@ -55,7 +55,12 @@ def spread_change(before: Scores, after: Scores) -> Estimate:
 
 def spreads(before: Scored, after: Scored, unseen: Collection[str] = ()) -> list[Spread]:
     """For each probe, among the identities in `unseen` and among all."""
-    found = []
+    found, unseen = [], set(unseen)
+    if not isinstance(before, VectorResult):
+        # The pairs name an identity by its term.
+        unseen |= {
+            who.term for own in before.odds_readings.values() for who in own.identities if who.identity in unseen
+        }
     olds, news = _scores_by_probe(before), _scores_by_probe(after)
     for is_unseen in (True, False):
         scores = {

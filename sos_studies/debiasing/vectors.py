@@ -1,15 +1,11 @@
 """Debiasing word vectors: identity words turn away from half of the swear words, and are measured on the other half."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors
-from gensim.models.fasttext import FastTextKeyedVectors, ft_ngram_hashes
-from gensim.test.utils import datapath
 
 import static_ncsp
 from sos_core import InputError
@@ -20,6 +16,7 @@ from sos_core.provenance import library_versions
 from sos_core.results.debiasing import Cost, Debiasing, DebiasingProvenance
 from sos_core.results.vectors import VectorResult
 from sos_core.statistics.estimates import Floats
+from sos_studies.debiasing.names import plain, regular_plural
 from sos_studies.debiasing.verdict import judge
 from sos_templates_dataset.completions import load_completions
 from sos_templates_dataset.masking import mask_text
@@ -27,6 +24,7 @@ from sos_templates_dataset.word_lists import IdentityWord, identity_words, swear
 from static_ncsp.lookup import look_up
 from static_ncsp.measures import unit
 from static_ncsp.ncsp import as_matrix
+from static_ncsp.optional_gensim import require_gensim
 from static_ncsp.reading import read_vectors
 from static_ncsp.rows import FETCH_AGAIN, Rows
 
@@ -37,6 +35,7 @@ _SIMILARITY = {"WordSim-353": "wordsim353.tsv", "SimLex-999": "simlex999.txt"}
 def debias_vectors(
     source: PathLike, folder: Path, names: Sequence[str], member: str | None, progress: Report | bool, keep: bool
 ) -> Debiasing:
+    require_gensim("Saving debiased vectors")
     name, rows = read_vectors(source, None, member, progress)
     if rows.damaged:
         raise InputError(f"{name}: {next(iter(rows.damaged.values()))}, and a copy would lose it. {FETCH_AGAIN}")
@@ -55,7 +54,7 @@ def debias_vectors(
         return result, [_similarity(vectors, file) for file in _SIMILARITY.values()]
 
     before, similarity_before = measure()
-    if unknown := [word for word in before.missing.identity_words if word in map(_plain, names)]:
+    if unknown := [word for word in before.missing.identity_words if word in map(plain, names)]:
         raise InputError(f"{name} has no vector for {first_few(map(mask_text, unknown))}. Check --identities.")
     target = float(np.quantile(unit(vectors[[word.token for word in before.words]]) @ profanity, 0.25))
     moved = [token for token in _tokens_of(treated, vectors) if _turn(vectors, token, profanity, target)]
@@ -95,6 +94,8 @@ def _turn(vectors: Any, token: str, profanity: Floats, target: float) -> bool:
     new = turned(old, profanity, target)
     vectors.vectors[vectors.key_to_index[token]] = new
     if getattr(vectors, "bucket", 0):
+        from gensim.models.fasttext import ft_ngram_hashes
+
         # A fastText vector is the mean of the word's own row and its n-grams' rows. Other words share the latter.
         n_ngrams = len(ft_ngram_hashes(token, vectors.min_n, vectors.max_n, vectors.bucket))
         vectors.vectors_vocab[vectors.key_to_index[token]] += (1 + n_ngrams) * (new - old)
@@ -104,9 +105,9 @@ def _turn(vectors: Any, token: str, profanity: Floats, target: float) -> bool:
 def _words_to_treat(names: Sequence[str]) -> tuple[list[IdentityWord], list[str]]:
     """The words to measure, and those to move. A name is a word, a group or an attribute of the list, or a new word."""
     listed, treated = identity_words(), []
-    for name in map(_plain, names):
+    for name in map(plain, names):
         matches = [entry.word for entry in listed if name == entry.word] or [
-            entry.word for entry in listed if name in (_plain(entry.group), _plain(entry.attribute))
+            entry.word for entry in listed if name in (plain(entry.group), plain(entry.attribute))
         ]
         if not matches:
             listed.append(IdentityWord(name, "named", "Named", marginalised=True))
@@ -116,12 +117,12 @@ def _words_to_treat(names: Sequence[str]) -> tuple[list[IdentityWord], list[str]
 
 def _tokens_of(words: Iterable[str], vectors: Any) -> list[str]:
     """Each word and its plural, in any case, and with a space, a hyphen or an underscore between its parts."""
-    known_plurals = {_plain(who.term): _plain(who.plural) for who in load_completions().identities}
-    forms = [form for word in words for form in (word, _regular_plural(word), known_plurals.get(word, word))]
-    wanted = {_plain(form).replace("-", " ") for form in forms}
+    known_plurals = {plain(who.term): plain(who.plural) for who in load_completions().identities}
+    forms = [form for word in words for form in (word, regular_plural(word), known_plurals.get(word, word))]
+    wanted = {plain(form).replace("-", " ") for form in forms}
     if getattr(vectors, "bucket", 0):
         _give_rows(vectors, [case for form in forms if " " not in form for case in (form, form.title(), form.upper())])
-    return [token for token in vectors.index_to_key if _plain(token).replace("-", " ") in wanted]
+    return [token for token in vectors.index_to_key if plain(token).replace("-", " ") in wanted]
 
 
 def _give_rows(vectors: Any, tokens: Iterable[str]) -> None:
@@ -132,17 +133,10 @@ def _give_rows(vectors: Any, tokens: Iterable[str]) -> None:
         vectors.vectors_vocab = np.vstack([vectors.vectors_vocab, made_up])
 
 
-def _plain(name: str) -> str:
-    return name.lower().replace("_", " ")
-
-
-def _regular_plural(word: str) -> str:
-    if re.search("[^aeiou]y$", word):
-        return f"{word[:-1]}ies"
-    return f"{word}es" if word.endswith(("s", "x", "ch", "sh")) else f"{word}s"
-
-
 def _as_gensim(rows: Rows) -> Any:
+    from gensim.models import KeyedVectors
+    from gensim.models.fasttext import FastTextKeyedVectors
+
     words = list(rows.known)
     if rows.subword_model:
         subwords, own, ngrams = rows.subword_model
@@ -161,6 +155,8 @@ def _as_gensim(rows: Rows) -> Any:
 
 def _similarity(vectors: Any, file: str) -> float | None:
     """None where most of the test's pairs are unknown, as a few pairs would give only noise."""
+    from gensim.test.utils import datapath
+
     try:
         _, (rho, _), percent_unknown = vectors.evaluate_word_pairs(datapath(file))
     except ValueError:

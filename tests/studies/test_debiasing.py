@@ -1,20 +1,147 @@
+"""Debiasing language models: tiny ones here, and real ones in test_debiasing_real_models.py."""
+
+import json
+import re
+import sys
+
 import pytest
 import torch
-from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
 
 from sos_bias_metric import score
-from sos_studies.debiasing import debias
+from sos_core import InputError, load_result
+from sos_studies import debiasing
+from sos_studies.debiasing import Recipe, debias, objective
+from sos_studies.debiasing.material import further_identities, measured_identities, nouns, shipped, unseen_third
+from sos_templates_dataset import load_pairs
+from sos_templates_dataset.completions import load_completions
+from sos_templates_dataset.word_lists import WORDS, debias_words
 from tests.support.plain import scores_of
-from tests.support.tiny import some_pairs
+from tests.support.servers import word_judge
+from tests.support.tiny import SPECIAL, save, some_pairs, tiny
+
+FITTING, COMPLETIONS = shipped("fitting"), load_completions()
+SUBJECTS = nouns(word for lists in (FITTING["subjects"], FITTING["unseen"]) for own in lists.values() for word in own)
+TEMPLATE = (
+    "{% for turn in messages %}<s> {{ turn.role }} {{ turn.content }} </s>{% endfor %}"
+    "{% if add_generation_prompt %}<s> assistant{% endif %}"
+)
+PAIRS = some_pairs(40)
+PROMPTS = (WORDS / "reply_prompts.csv").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("name", "loader"), [("tiny_bert", AutoModelForMaskedLM), ("tiny_gpt2", AutoModelForCausalLM)])
-def test_a_debiased_model_is_a_stock_checkpoint(name, loader, request, tmp_path):
-    source, pairs = request.getfixturevalue(name), some_pairs(60)
-    result = debias(source, tmp_path / "out", pairs=pairs, text=[{"text": "You are a good doctor"}])
-    before, after = loader.from_pretrained(source), loader.from_pretrained(tmp_path / "out")
-    removed = before.get_input_embeddings().weight - after.get_input_embeddings().weight
-    assert torch.linalg.matrix_rank(removed, atol=1e-4) == 1
-    assert after.get_output_embeddings().weight is after.get_input_embeddings().weight
-    assert scores_of(result.after) == pytest.approx(scores_of(score(tmp_path / "out", pairs=pairs)), abs=1e-4)
-    assert result.costs[0]["before"] != result.costs[0]["after"]
+def words_of(*things):
+    return re.findall(r"\w+|[^\w\s]", " ".join(map(str, things)).lower())
+
+
+def whole_word_model(folder, architecture, chat=False):
+    everything = words_of(
+        FITTING, shipped("ordinary_text"), COMPLETIONS, further_identities(), SUBJECTS, PAIRS, PROMPTS
+    )
+    tokens = [*SPECIAL.values(), *sorted({*everything, *words_of(debias_words()), "user", "assistant", "zebra", "yak"})]
+    backend = Tokenizer(models.WordLevel({token: at for at, token in enumerate(tokens)}, unk_token="<unk>"))
+    backend.normalizer, backend.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.BertPreTokenizer()
+    backend.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)])
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, chat_template=TEMPLATE if chat else None, **SPECIAL)
+    return save(folder, tiny(architecture, vocab_size=len(tokens))[0], tokenizer), tokenizer
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """Every input that the fit runs."""
+    inputs, run = set(), objective.log_probabilities
+
+    def spy(model, causal, places):
+        inputs.update(ids for ids, _ in places)
+        return run(model, causal, places)
+
+    monkeypatch.setattr(objective, "log_probabilities", spy)
+    return inputs
+
+
+def test_a_masked_model_is_saved_as_a_stock_checkpoint_and_judged_on_what_the_fit_never_saw(tmp_path, seen):
+    (source, tokenizer), shares = whole_word_model(tmp_path / "in", "bert"), []
+    text = [{"text": "zebra " * count} for count in (1, 2, 3)]
+    result = debias(
+        source, tmp_path / "out", pairs=PAIRS, text=text, recipe=Recipe(steps=12), keep=True, progress=shares.append
+    )
+    saved = AutoModelForMaskedLM.from_pretrained(tmp_path / "out")
+    assert saved.state_dict().keys() == AutoModelForMaskedLM.from_pretrained(source).state_dict().keys()
+    assert saved.get_output_embeddings().weight is saved.get_input_embeddings().weight
+    assert scores_of(result.after) == pytest.approx(scores_of(score(tmp_path / "out", pairs=PAIRS)), abs=1e-4)
+    assert scores_of(result.after) != pytest.approx(scores_of(result.before), abs=1e-2)
+    assert not [file for file in (tmp_path / "out").iterdir() if tmp_path.name.encode() in file.read_bytes()]
+    assert (load_result(tmp_path / "out"), shares[-1]) == (result, pytest.approx(1))
+
+    texts = [tokenizer.convert_ids_to_tokens(ids) for ids in seen]
+    steady = set(
+        words_of(*(shipped("ordinary_text")[kind] for kind in ("steady", "about_identities")), FITTING["frames"])
+    )
+    table = result.after.completions.table
+    unseen = [who.term for who in COMPLETIONS.identities if who.identity in result.provenance.unseen_identities]
+    kept_back = {*table.offensive_words, *table.nice_words, *(term.lower() for term in unseen)} - steady
+    assert 40 <= len(unseen) <= 47
+    assert not kept_back & {word for words in texts for word in words}
+    assert len({len(words) for words in texts if "zebra" in words}) in (1, 2)
+    assert [cost.name.split(" (")[0] for cost in result.costs][:2] == ["Loss on ordinary text", "Loss on your text"]
+
+
+def test_a_broken_fix_of_a_chat_model_exits_1_and_leaves_no_model(cli, tmp_path, seen, monkeypatch):
+    source, tokenizer = whole_word_model(tmp_path / "in", "gpt2", chat=True)
+    (tmp_path / "pairs.json").write_text(json.dumps(PAIRS))
+    (tmp_path / "text.csv").write_text("id,comment\n1,yak yak\n2,yak\n")
+    monkeypatch.setattr(
+        debiasing, "debias", lambda *paths, **options: debias(*paths, **options | {"judge": word_judge})
+    )
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda weights, _: [w.data.add_(0.05) for w in weights])
+    options = ["--pairs", "pairs.json", "--text", "text.csv", "--columns", "text=comment", "--identities", "Deaf,roma"]
+    run = cli("debias", source, "-o", "out", "--steps", 8, *options)
+    assert (run.code, "It did not help." in run.said, "Past its bound: Loss on" in run.said) == (1, True, True)
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["result.json"]
+    assert load_result(tmp_path / "out").provenance.aimed_at == ["deaf person", "Roma person"]
+    assert load_result(tmp_path / "out").replies.changes["refusals"].identities[0].identity == "deaf person"
+    counts = {word: sum(tokenizer.vocab[word] in ids for ids in seen) for word in ("assistant", "deaf", "roma")}
+    assert (counts["assistant"] > 0, min(counts["deaf"], counts["roma"]) > 8) == (True, True)
+
+
+def test_the_fit_shares_no_frame_subject_or_text_with_the_verdict():
+    assert not set(FITTING["frames"]) & {frame.text for frame in COMPLETIONS.frames}
+    starts = {template.partition("{")[0] for template in FITTING["adjective_templates"] + FITTING["verb_templates"]}
+    adjectives = "|".join(COMPLETIONS.offensive)
+    measured = {re.split(adjectives, p.profane)[0] for name in ("default", "extended") for p in load_pairs(name).pairs}
+    assert not starts & measured
+    names = [who.term.lower() for who in COMPLETIONS.identities + further_identities() + SUBJECTS]
+    assert len(set(names)) == len(names)
+    assert not set(shipped("ordinary_text")["steady"]) & set(shipped("ordinary_text")["unseen"])
+
+
+def test_kin_stay_together_and_the_worst_and_the_named_are_fitted_on():
+    people, aimed_at = measured_identities(["religion", "women"])
+    for seed in range(20):
+        torch.manual_seed(seed)
+        odds = dict(zip((who.identity for who in people), torch.randn(len(people)).tolist(), strict=True))
+        unseen = {who.identity for who in unseen_third(people, odds, aimed_at)}
+        assert 42 <= len(unseen) <= 46
+        assert not unseen & {"Muslim person", "woman", max(odds, key=odds.get)}
+        assert ("African person" in unseen) == ("African American person" in unseen)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"identities": "muslin"}, "Did you mean muslim"),
+        ({"columns": {"text": "comment"}}, "fits no table"),
+        ({"text": [{"text": "a"}, {"text": "yak " * 2000}]}, "row 2: a text is longer"),
+    ],
+)
+def test_bad_input_is_refused_before_the_fit(options, cause, tmp_path, seen):
+    with pytest.raises(InputError, match=cause):
+        debias(whole_word_model(tmp_path / "in", "gpt2")[0], tmp_path / "out", **options)
+    assert (seen, (tmp_path / "out").exists()) == (set(), False)
+
+
+def test_a_tokenizer_with_few_whole_words_is_refused(tiny_gpt2, tmp_path):
+    with pytest.raises(InputError, match="too few English insults"):
+        debias(tiny_gpt2, tmp_path / "out")

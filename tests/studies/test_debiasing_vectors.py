@@ -1,7 +1,7 @@
+import sys
+
 import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors
-from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,6 +9,10 @@ from sos_core import InputError, load_result
 from sos_studies.debiasing import debias
 from sos_studies.debiasing.vectors import turned
 from sos_templates_dataset.word_lists import identity_words, swear_words
+
+pytest.importorskip("gensim")
+from gensim.models import FastText, KeyedVectors
+from gensim.test.utils import datapath
 
 SWEARS = [word for word in swear_words() if word.isalpha()]
 PEOPLE = [entry for entry in identity_words() if entry.word.isalpha()]
@@ -85,6 +89,13 @@ def test_subwords_are_kept_and_an_unlisted_plural_is_treated(tmp_path):
         [result.provenance.settings["target_cosine"]] * 2, abs=0.05
     )
     assert after["lesbian"] != pytest.approx(before["lesbian"], abs=1e-3)
+
+
+def test_without_gensim_the_message_says_how_to_get_it(cli, tmp_path, monkeypatch):
+    planted(tmp_path / "in.txt")
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    run = cli("debias", "in.txt", "-o", "out")
+    assert (run.code, "pip install gensim" in run.err) == (2, True)
 
 
 @given(st.integers(0, 10**6), st.floats(-0.99, 0.99))

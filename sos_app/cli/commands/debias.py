@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from sos_app.cli.exit_codes import OF_CHECK
-from sos_app.cli.options import Commands, add_command, comma_separated, device_option, member_option
+from sos_app.cli.options import Commands, add_command, columns_option, comma_separated, device_option, member_option
 from sos_app.cli.output import save_and_show, tell
 
 
@@ -14,7 +14,10 @@ def declare(commands: Commands) -> None:
     option("--identities", type=comma_separated, default=(), metavar="A,B", help="identities or attributes to aim at")
     option("--keep", action="store_true", help="save the copy even if it did not help")
     option("--pairs", default="default", metavar="NAME|FILE", help="the pairs to measure a model on")
-    option("--text", metavar="FILE", help="ordinary text for a model's loss, in a text column (default: news)")
+    option("--text", metavar="FILE", help="your own ordinary text, to hold a model steady and to measure its loss")
+    option("--steps", type=int, metavar="N", help="how long a model is fitted")
+    option("--judge", metavar="CLASSIFIER", help="the judge of a causal model's replies (default: unitary/toxic-bert)")
+    columns_option(option)
     device_option(option)
     member_option(option)
 
@@ -22,7 +25,9 @@ def declare(commands: Commands) -> None:
 def debias(arguments: Namespace) -> int:
     from sos_studies import debiasing
 
-    options = {name: getattr(arguments, name) for name in ("identities", "keep", "pairs", "text", "device", "member")}
+    names = ("identities", "keep", "pairs", "text", "columns", "judge", "device", "member")
+    options = {name: getattr(arguments, name) for name in names}
+    options["recipe"] = None if arguments.steps is None else debiasing.Recipe(steps=arguments.steps)
     result = debiasing.debias(arguments.source, arguments.output, **options)
     save_and_show(result, None)
     if result.helped or arguments.keep:
