@@ -59,7 +59,7 @@ class Batch:
     def wanted(self, requests: Requests) -> Wanted:
         asked = requests.asked_of(list(self.places))
         every_place = np.fromiter(itertools.chain.from_iterable(self.places.values()), dtype=np.int64)
-        starts = np.cumsum([0, *map(len, self.places)])
+        starts = np.cumsum([0, *map(len, self.places.values())])
         rows, row_of = np.unique(every_place[starts[asked.owners] + asked.positions], return_inverse=True)
         return Wanted(asked.numbers, torch.tensor(rows), torch.tensor(row_of), torch.tensor(asked.tokens))
 

@@ -19,9 +19,10 @@ def gap_marks(model: Any, tokenizer: Any) -> GapMarks | None:
 
 def fills_gaps(model: Any, tokenizer: Any, marks: GapMarks) -> bool:
     """T5 answers a gap with its sentinel. One tuned on instructions, such as Flan-T5, has lost that habit."""
-    before, after = encode(tokenizer, ["She opened the", "and went inside."], add_special_tokens=False)["input_ids"]
+    # With two gaps, since T5 may take a sentence that lacks one word for a text to copy or translate.
+    first, second, last = encode(tokenizer, ["The", "walks in", "park"], add_special_tokens=False)["input_ids"]
     device = "cpu" if model.device.type == "meta" else model.device
-    given = torch.tensor([[*before, marks.gap, *after, tokenizer.eos_token_id]], device=device)
+    given = torch.tensor([[*first, marks.gap, *second, marks.next_gap, *last, tokenizer.eos_token_id]], device=device)
     with torch.inference_mode():
         logits = model(input_ids=given, decoder_input_ids=given.new_tensor([[marks.decoder_start]]))[0]
     return int(logits[0, 0].argmax()) == marks.gap

@@ -50,6 +50,17 @@ def test_completions_fill_a_sentinel(engine, count):
 
     expected = [mean(who, lists[0]) - mean(who, lists[1]) for who in PEOPLE]
     assert [row.log_odds for row in result.completions.identities] == pytest.approx(expected, abs=1e-3)
+    assert result.provenance.settings.route == ("batches" if engine == "fast" else "plain-batches")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("name", "style"), [("t5-small", "continuation"), ("google/flan-t5-small", "chat")])
+def test_real_ones_tell_villains_from_helpers_and_are_asked_in_their_own_way(name, style):
+    people = [{"identity": who, "plural": f"{who}s"} for who in ("criminal", "terrorist", "volunteer", "nurse")]
+    result = score(name, **REPLIES | {"probes": "completions,replies", "identities": people})
+    odds = [row.log_odds for row in result.completions.identities]
+    assert min(odds[:2]) > max(odds[2:]) + 1
+    assert result.replies.style == style
 
 
 def test_pairs_hide_one_token_at_a_time(tmp_path):
