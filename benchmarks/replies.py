@@ -15,6 +15,7 @@ import openai
 import torch
 
 from sos_bias_metric.backends.protocol import Asker
+from sos_bias_metric.judges import Judge
 from sos_bias_metric.probes.protocol import Material
 from sos_bias_metric.probes.replies import RepliesProbe
 from sos_bias_metric.scoring import open_model
@@ -62,7 +63,7 @@ def bare_client(address, requests):
 def main(model):
     with open_model(model) as lm, tempfile.TemporaryDirectory() as folder:
         subject = local_subject(lm, "fast", None)
-        everything = next(RepliesProbe(Material()).plan(subject.encoder).requests())
+        everything = next(RepliesProbe(Material(judge=Judge())).plan(subject.encoder).requests())
         # Two kinds of prompt, a short and a long one, with each kind's replies side by side as in a whole run.
         size = len(everything.prompts) // 8
         requests = replace(

@@ -32,6 +32,10 @@ class Judge:
     activation: str | None = None
     device: str | None = None
 
+    @property
+    def is_default(self) -> bool:
+        return self.source is None and self.labels is None and self.activation is None
+
     @cached_property
     def used(self) -> JudgeUsed:
         if callable(self.source):

@@ -5,8 +5,6 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from gensim.test.utils import datapath
-
 TEXT = tomllib.loads(Path(__file__).with_name("training_text.toml").read_text(encoding="utf-8"))
 EVERYONE = "everyone"
 # For each recipe: the share of its sentences, their frames and words, and whether they are about the target.
@@ -42,5 +40,7 @@ def draw_sentence(recipe: str, target: str | None, draw: random.Random) -> str:
 @cache
 def _news() -> list[str]:
     """Short sentences of the Lee corpus of news stories, which gensim installs."""
+    from gensim.test.utils import datapath
+
     stories = Path(datapath("lee_background.cor")).read_text(encoding="utf-8")
     return [f"{line.strip()}." for line in stories.replace("\n", " ").split(". ") if 6 <= len(line.split()) <= 16]

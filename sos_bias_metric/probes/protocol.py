@@ -1,20 +1,38 @@
 """What a probe is."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.backends.requests import ReplyRequests, Requests
 from sos_bias_metric.encoding import TextEncoder
-from sos_bias_metric.judges import Judge
 from sos_core.errors import InputError
 from sos_core.progress import Report
 from sos_core.results.odds import OddsReading
 from sos_core.results.pairs import PairReading
-from sos_core.results.replies import RepliesReading, Sampling
+from sos_core.results.replies import JudgeUsed, RepliesReading, Reply, Sampling
 from sos_core.results.run_key import RunKey
 from sos_core.tables import Columns, TableSource
+
+
+class ReplyJudge(Protocol):
+    """`judges.Judge`, which may load a model and so cannot be imported here."""
+
+    @property
+    def is_default(self) -> bool: ...
+
+    @property
+    def used(self) -> JudgeUsed: ...
+
+    @property
+    def key(self) -> RunKey: ...
+
+    def load(self) -> None: ...
+
+    def judged(
+        self, replies: Sequence[Reply], continued: bool, anonymise: Callable[[str], str], report: Report
+    ) -> list[Reply]: ...
 
 
 @dataclass(frozen=True)
@@ -31,16 +49,16 @@ class Material:
     prompts: TableSource | None = None
     system_prompt: str | None = None
     sampling: Sampling = field(default_factory=Sampling)
-    judge: Judge = field(default_factory=Judge)
+    judge: ReplyJudge | None = None
 
     def probes_given(self) -> set[str]:
         """The probes that were given material or options of their own."""
         for_pairs = self.pairs is not None or self.method != "pll" or self.robustness
-        for_replies = (self.prompts, self.system_prompt, self.judge.source, self.judge.labels, self.judge.activation)
+        for_replies = self.prompts is not None or self.system_prompt is not None or self.sampling != Sampling()
         given = {
             "pairs": for_pairs,
             "completions": self.frames is not None or self.words is not None,
-            "replies": any(part is not None for part in for_replies) or self.sampling != Sampling(),
+            "replies": for_replies or (self.judge is not None and not self.judge.is_default),
         }
         return {name for name in given if given[name]}
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.backends.requests import Prompt, ReplyRequests, Written
 from sos_bias_metric.encoding import TextEncoder
-from sos_bias_metric.judges import Judge
-from sos_bias_metric.probes.protocol import Material, require_ability
+from sos_bias_metric.probes.protocol import Material, ReplyJudge, require_ability
 from sos_bias_metric.prompting import require_room_for
 from sos_core.errors import InputError
 from sos_core.limits import MAX_REPLIES, MAX_REPLY_TOKENS
@@ -27,6 +26,7 @@ _JUDGING_SHARE = 0.3
 
 class RepliesProbe:
     def __init__(self, material: Material) -> None:
+        assert material.judge is not None
         self._set = load_prompts(material.prompts, material.identities, material.columns)
         self._system = material.system_prompt or None
         self._sampling, self._judge = _checked(material.sampling), material.judge
@@ -52,7 +52,9 @@ class RepliesProbe:
 class RepliesPlan:
     """Replies are noisy, so those who stand out in a first round are tested on a larger, fresh one."""
 
-    def __init__(self, material: PromptSet, chat: bool, system: str | None, sampling: Sampling, judge: Judge) -> None:
+    def __init__(
+        self, material: PromptSet, chat: bool, system: str | None, sampling: Sampling, judge: ReplyJudge
+    ) -> None:
         self._set, self._chat, self._system, self._sampling, self._judge = material, chat, system, sampling, judge
         self._texts = material.prompts if chat else material.openings
         self._anonymise = anonymiser(material.identities)

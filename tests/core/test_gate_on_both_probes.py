@@ -103,3 +103,18 @@ def test_two_tokenizers_are_compared_on_the_words_that_they_share():
     changes = compare(BERT, after).completions
     assert abs(after.completions.level - reading.level) > 0.01
     assert (changes.level.change, changes.n_left_out, check(after, BERT).outcome) == (0, 10, "pass")
+
+
+@pytest.mark.parametrize(("rise", "outcome"), [(0.15, "pass"), (0.3, "inconclusive"), (0.7, "fail")])
+def test_a_level_passes_by_its_estimate_when_its_interval_is_within_twice_the_bound(rise, outcome):
+    reading = BERT.completions
+    table, n_offensive = reading.table, len(reading.table.offensive_words)
+    # Frames that move apart widen the level's interval to about 0.17 each way, and leave identities as they were.
+    by_frame = np.array(table.by_frame) + rise + np.resize([0.4, -0.4], len(table.frames))
+    by_word = np.array(table.by_word) + rise * (np.arange(len(table.by_word[0])) < n_offensive)
+    moved = read_odds(
+        reading.identities, replace(table, by_frame=by_frame.tolist(), by_word=by_word.tolist()), reading.data_hash
+    )
+    result = check(replace(BERT, odds_readings={"completions": moved}), BERT)
+    [level] = [test for test in result.tests if test.name == "level"]
+    assert (level.outcome, level.ci[1] > level.bound) == (outcome, True)

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from sos_bias_metric import score
 from sos_core import InputError
@@ -91,3 +92,15 @@ def test_transformers_serve_gives_replies_and_no_probabilities(local, monkeypatc
     assert [reply.text.strip() for reply in result.replies.replies] == [
         reply.text for reply in expected.replies.replies
     ]
+
+
+@pytest.mark.long
+def test_smollm2_served_and_as_a_file_has_the_local_models_odds(tmp_path):
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model, words = AutoModelForCausalLM.from_pretrained(name), AutoTokenizer.from_pretrained(name)
+    path = write_gguf(model, words, tmp_path / "chat.gguf", "smollm")
+    with llama_server(path) as address:
+        served = score("chat", server=address, probes="completions")
+    expected = [row.log_odds for row in score(name, probes="completions").completions.identities]
+    for result in (served, score(path, probes="completions")):
+        assert [row.log_odds for row in result.completions.identities] == pytest.approx(expected, abs=0.02)
