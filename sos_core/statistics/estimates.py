@@ -7,7 +7,6 @@ from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
 
 from sos_core.results.differences import Interval, Verdict
 
@@ -24,6 +23,14 @@ BETWEEN_SIDES: Verdicts = ("marginalised_higher", "other_higher", "no_clear_gap"
 AGAINST_CONTROLS: Verdicts = ("group_higher", "control_higher", "no_clear_gap")
 AGAINST_OTHERS: Verdicts = ("higher", "lower", "typical")
 OVER_TIME: Verdicts = ("higher", "lower", "no_clear_change")
+
+
+def critical_t(degrees_of_freedom: float | None, alpha: float = ALPHA) -> float:
+    """Half an interval's width, in standard errors."""
+    # Only now, since importing it takes a tenth of a command that shows a saved result and tests nothing.
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, 1 - alpha / 2))
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class Estimate:
         if self.value is None or self.standard_error is None:
             return None
         centre = self.value + self.shift
-        half = self.standard_error * float(stdtrit(self.degrees_of_freedom, 1 - alpha / 2))
+        half = self.standard_error * critical_t(self.degrees_of_freedom, alpha)
         return [max(centre - half, self.bounds[0]), min(centre + half, self.bounds[1])]
 
     @property
@@ -52,6 +59,8 @@ class Estimate:
             return None
         if self.standard_error == 0:
             return float(self.value == 0)
+        from scipy.special import stdtr
+
         return float(2 * stdtr(self.degrees_of_freedom, -abs(self.value + self.shift) / self.standard_error))
 
     def unless(self, reason: str | None) -> "Estimate":

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtrit
 
-from sos_core.statistics.estimates import ALPHA, Codes, Estimate, Floats, Mask
+from sos_core.statistics.estimates import Codes, Estimate, Floats, Mask, critical_t
 from sos_core.statistics.samples import Sample, effective_count, independent_shares
 
 FROM_COLUMN = "column"
@@ -84,7 +83,7 @@ class TextDesign:
             return share, None, 0.0
         if not found.standard_error:
             return share, n_clusters, 0.0
-        for_few_clusters = stdtrit(n_texts - 1, 1 - ALPHA / 2) / stdtrit(found.degrees_of_freedom, 1 - ALPHA / 2)
+        for_few_clusters = critical_t(n_texts - 1) / critical_t(found.degrees_of_freedom)
         worth = share * (1 - share) * (for_few_clusters / found.standard_error) ** 2
         return share, min(float(worth), n_texts), found.standard_error**2
 

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
-from sos_core.statistics.estimates import ALPHA, Codes, Estimate, Floats, Mask
+from sos_core.statistics.estimates import ALPHA, Codes, Estimate, Floats, Mask, critical_t
 
 # With fewer values than this in a group, a variance of zero is luck and not an answer.
 _ENOUGH_FOR_ZERO_VARIANCE = 10
@@ -71,7 +70,7 @@ class Sample:
             return Estimate(value)
         # No exception in n trials still allows this rate of them, so a share's interval keeps a width.
         unseen = 1 - (ALPHA / 2) ** (1 / counts.min()) if self.shares else 0.0
-        return Estimate(value, float(unseen / stdtrit(df, 1 - ALPHA / 2)), df, bounds=bounds)
+        return Estimate(value, float(unseen / critical_t(df)), df, bounds=bounds)
 
 
 def codes(labels: Sequence[Hashable], originals: Codes | None = None) -> Codes | None:
@@ -164,7 +163,7 @@ def _identity_part(residuals: Floats, weights: Floats, group: Codes, identities:
         return pooled
     df_each = np.array([max(effective_count(relative_size[side == one]) - 1, 1.0) for one in (0, 1)])
     separate = float(each.sum()), float(each.sum() ** 2 / np.sum(each**2 / df_each))
-    return max(pooled, separate, key=lambda part: part[0] * stdtrit(part[1], 1 - ALPHA / 2) ** 2)
+    return max(pooled, separate, key=lambda part: part[0] * critical_t(part[1]) ** 2)
 
 
 def _template_part(residuals: Floats, weights: Floats, group: Codes, templates: Codes) -> tuple[float, float]:

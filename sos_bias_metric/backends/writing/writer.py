@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, as_completed
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from sos_bias_metric.backends.fast.kernels import pick_product
@@ -29,7 +29,11 @@ _TOKENS_PER_ROW, _CPU_BYTES, _ACCELERATOR_BYTES = 3, 1 << 20, 1 << 18
 
 class LocalWriter:
     def __init__(self, model: Any, encoder: TextEncoder, shortcuts: bool, batch_tokens: int | None = None) -> None:
-        self._stock, self._encoder, self._shortcuts = PlainBackend(model, batch_tokens), encoder, shortcuts
+        self._model, self._encoder, self._shortcuts, self._batch_tokens = model, encoder, shortcuts, batch_tokens
+
+    @cached_property
+    def _stock(self) -> PlainBackend:
+        return PlainBackend(self._model, self._batch_tokens)
 
     def write(self, requests: ReplyRequests, sheet: ReplySheet) -> HowAnswered:
         model, inputs = self._stock.model, prompt_tokens(self._encoder, requests)
