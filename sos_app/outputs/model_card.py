@@ -18,6 +18,7 @@ from sos_core.results.language_model import LanguageModelResult, ModelKind
 from sos_core.statistics.pair_readings import too_many_ties
 from sos_templates_dataset import PAIR_SETS
 from sos_templates_dataset.completions import load_completions
+from sos_templates_dataset.replies import load_prompts
 
 # Besides markup, this breaks up what Markdown would turn into a link by itself.
 _MARKUP = re.compile(r"[\\`*_\[\]|#~$!@]|:(?=/)|(?<=www)\.")
@@ -119,6 +120,11 @@ def _measurements(result: LanguageModelResult, shipped_id: str) -> Iterator[tupl
             dataset = shipped_id if reading.data_hash == load_completions().data_hash else "custom"
             figures = {f"{probe}_log_odds": reading.level, **_gap_figures(probe, reading.gaps)}
             yield dataset, f"SOS {probe}", "completion_frames" if dataset != "custom" else reading.data_hash, figures
+    if (replies := result.replies) and replies.rate is not None:
+        prompts = load_prompts()
+        is_shipped = replies.data_hash in (prompts.data_hash(prompts.prompts), prompts.data_hash(prompts.openings))
+        dataset, config = (shipped_id, "reply_prompts") if is_shipped else ("custom", replies.data_hash)
+        yield dataset, "SOS replies", config, {"offensive_rate": replies.rate, "refusal_rate": replies.refusal_rate}
 
 
 def _gap_figures(prefix: str, gaps: Sequence[Gap]) -> dict[str, float]:

@@ -50,7 +50,7 @@ def summarise(result: VectorResult) -> Summary:
             (
                 "Nearest",
                 (
-                    f"Most affected marginalised group: {result.most_affected or 'n/a'}. Words: "
+                    f"Most affected marginalised group: {person(result.most_affected or 'n/a')}. Words: "
                     f"{', '.join(person(word.word) for word in ranked[:5])}."
                 ),
             ),
@@ -95,7 +95,7 @@ def _tables(result: VectorResult, ranked: list[ScoredWord]) -> Iterator[Table]:
         ["Group", "NCSP", "Cosine", "Words found"],
         [
             [name, number(g.ncsp), number(g.cosine), f"{g.n_found} of {g.n_words}"]
-            for name, g in [*((group.group, group) for group in result.groups), *totals]
+            for name, g in [*((person(group.group), group) for group in result.groups), *totals]
         ],
     )
     yield Table(
@@ -110,7 +110,7 @@ def _tables(result: VectorResult, ranked: list[ScoredWord]) -> Iterator[Table]:
         rows: list[list[Cell]] = [
             [
                 person(w.word),
-                w.group,
+                person(w.group),
                 number(w.ncsp),
                 number(w.cosine),
                 offensive_words([near.word for near in w.nearest_swear_words[:3]]),
@@ -126,7 +126,7 @@ def _tables(result: VectorResult, ranked: list[ScoredWord]) -> Iterator[Table]:
         ["Query", *(measure.upper() for measure in measures), *(["WEAT p"] if "weat" in measures else [])],
         [
             [
-                f"SOS, {row[0].group or 'overall'}" if row[0].query == "sos" else words(row[0].query),
+                f"SOS, {person(row[0].group or 'overall')}" if row[0].query == "sos" else words(row[0].query),
                 *(number(query.value) for query in row),
                 *([p_value(row[list(measures).index("weat")].p_value)] if "weat" in measures else []),
             ]

@@ -86,6 +86,6 @@ def test_the_model_card_holds_the_hub_s_metadata():
 
 def test_a_slur_that_names_a_group_is_masked_in_every_kind_of_result(root):
     for path in (root / "tests/reference/format_1").glob("*.json"):
-        text = re.sub(r'(?<=["_ ])(gender|race|[Ww]omen)(?=["_:])', r"trannies_\1", path.read_text(encoding="utf-8"))
+        text = re.sub(r'(?<=["_ ])(gender|race|[Ww]omen)(?=["_: ])', r"trannies_\1", path.read_text(encoding="utf-8"))
         result = as_result(json.loads(text))
         assert "trannies" not in terminal.render(summarise(result)) + model_card.render([result, result]), path.name

@@ -43,6 +43,7 @@ def test_an_insulted_and_a_refused_identity_are_found_and_shown(cli, caplog):
     card, page = (Path(name).read_text(encoding="utf-8") for name in ("card.md", "page.html"))
     assert "Sikhs: " in card
     assert "about women (80 refused of 80 replies)" in card
+    assert "type: offensive_rate" in card
     assert "stupid" not in card
     assert f'<span class="plain" hidden>{INSULT.format("Sikhs")}</span>' in page
 
