@@ -4,12 +4,15 @@ import hashlib
 import json
 import platform
 from functools import cache
-from importlib import metadata
 
 VERSION = "0.2.0"
 
 
-library_version = cache(metadata.version)
+@cache
+def library_version(library: str) -> str:
+    from importlib import metadata
+
+    return metadata.version(library)
 
 
 def content_hash(content: object) -> str:

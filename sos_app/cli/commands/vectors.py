@@ -1,8 +1,6 @@
 """`vectors`: word vectors and embedding models."""
 
 from argparse import Namespace
-from importlib import import_module
-from threading import Thread
 
 from sos_app.cli.options import Commands, add_command, columns_option, member_option
 from sos_app.cli.output import check_output, save_and_show
@@ -27,6 +25,9 @@ def declare(commands: Commands) -> None:
 
 
 def vectors(arguments: Namespace) -> None:
+    # From deep inside a chain of imports, this one costs CPython thousands more page faults.
+    import scipy.special  # noqa: F401
+
     import static_ncsp
 
     if arguments.list:
@@ -39,8 +40,6 @@ def vectors(arguments: Namespace) -> None:
         raise InputError("Name the vectors to score, or see --list.")
     lists = {name: getattr(arguments, name) for name in ("identities", "swear_words", "pleasant_words")}
     check_output(arguments.output, [arguments.source, *lists.values()], "vectors")
-    # Half of the start-up is this import, which only the statistics need. It can run while the file is read.
-    Thread(target=import_module, args=["scipy.special"]).start()
     result = static_ncsp.score(
         arguments.source,
         arguments.protocol,
