@@ -112,7 +112,7 @@ def _frames(texts: Sequence[str], groups: Mapping[str, list[int]]) -> list[str |
     """Each text without the words that name someone. None if no other word is left."""
 
     def words_of(text: str) -> list[str]:
-        return _WORD.findall(text.casefold())
+        return list(_WORD.findall(text.casefold()))
 
     names = {word.removesuffix("s") for name in (*spellings(), *groups) for word in words_of(name)}
     listed = {*_AROUND_IDENTITIES, *names, *(f"{word}s" for word in names)}
