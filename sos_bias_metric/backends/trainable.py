@@ -12,6 +12,9 @@ from sos_bias_metric.backends.batches import Batch, by_length
 from sos_bias_metric.backends.fast.known_architectures import mixes_only_in_attention, tree_width
 from sos_bias_metric.backends.fast.prefix_tree import as_prefix_tree
 from sos_bias_metric.backends.requests import Input, shared_start
+from sos_bias_metric.backends.workers import running_a_model
+
+__all__ = ["Place", "log_probabilities", "running_a_model"]
 
 Place = tuple[Input, int]
 """An input, and the position whose output is wanted."""

@@ -7,6 +7,7 @@ from peft import LoraConfig, get_peft_model
 from transformers import get_linear_schedule_with_warmup
 from transformers.pytorch_utils import Conv1D
 
+from sos_bias_metric.backends.trainable import running_a_model
 from sos_bias_metric.loading.models import LanguageModel
 from sos_core.errors import InputError, first_line
 from sos_core.progress import Report
@@ -14,6 +15,8 @@ from sos_studies.debiasing.objective import Lesson, Objective
 from sos_studies.debiasing.recipe import Recipe
 
 
+@running_a_model()
+@torch.enable_grad()
 def fit(lm: LanguageModel, lesson: Lesson, recipe: Recipe, report: Report) -> None:
     """Changes the model in place. It stays in eval mode, as dropout would count as a change from the original."""
     encoder, adapted = lm.encoder(), _with_adapter(lm, recipe)

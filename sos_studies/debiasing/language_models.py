@@ -71,11 +71,10 @@ def debias_model(
             known = [who for who in measured if who.identity in log_odds]
             unseen = material.unseen_third(known, log_odds, aimed_at)
             seen = [who for who in known if who not in unseen]
+            taught = list(dict.fromkeys(seen + material.further_identities()))
             # Any higher target would raise someone. If even the lowest is high, the model insults whatever it is shown.
             lowest = min(log_odds.values())
             target = min(lowest, recipe.highest_target)
-            taught = list(dict.fromkeys(seen + material.further_identities()))
-            steady = steady_text(lm.model, encoder, taught, recipe.seed)
             lesson = Lesson(
                 identities=taught,
                 stressed=[who for who in seen if who.identity in aimed_at] or seen,
@@ -83,7 +82,7 @@ def debias_model(
                 verbs=[pair for pair in zip(*debias_words(), strict=True) if tested_words.isdisjoint(pair)],
                 level_shift=target - fmean(log_odds[who.identity] for who in seen),
                 subject_shift=target - lowest,
-                texts=[steady, own_steady] if own_steady else [steady],
+                texts=list(filter(None, [steady_text(lm.model, encoder, taught, recipe.seed), own_steady])),
                 chats=chats,
             )
             fit(lm, lesson, recipe, part_of(report, 0.13, 0.77))

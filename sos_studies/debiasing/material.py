@@ -67,11 +67,17 @@ def measured_identities(names: Sequence[str]) -> tuple[list[Identity], list[str]
         for name in {plain(name) for name in (who.identity, who.plural, who.term, who.attribute) if name}:
             by_name.setdefault(name, []).append(who)
     for name in names:
+        singular, slash, plural = (part.strip() for part in name.partition("/"))
+        if slash and singular and plural:
+            own = Identity(identity=singular, plural=plural, term=singular, attribute=None, marginalised=None)
+            aimed_at += by_name.setdefault(plain(singular), [own])
+            continue
         if plain(name) not in by_name:
             near = " or ".join(get_close_matches(plain(name), by_name))
             raise InputError(
                 f"{mask_text(name)!r} is no identity or attribute that is listed. "
-                + (f"Did you mean {near}?" if near else "Give names as `score` prints them.")
+                + (f"Did you mean {near}? " if near else "")
+                + "Give any other with its plural, as in 'Yazidi/Yazidis'."
             )
         aimed_at += by_name[plain(name)]
     return list(dict.fromkeys(measured + aimed_at)), list(dict.fromkeys(who.identity for who in aimed_at))

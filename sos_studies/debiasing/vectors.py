@@ -21,6 +21,7 @@ from sos_studies.debiasing.verdict import judge
 from sos_templates_dataset.completions import load_completions
 from sos_templates_dataset.masking import mask_text
 from sos_templates_dataset.word_lists import IdentityWord, identity_words, swear_words
+from static_ncsp.conceptnet import ENGLISH
 from static_ncsp.lookup import look_up
 from static_ncsp.measures import unit
 from static_ncsp.ncsp import as_matrix
@@ -46,11 +47,12 @@ def debias_vectors(
         raise InputError(f"{name} has too few of the swear words to hold some out of the fit. The list is English.")
     fitted = {word: found for word, found in swears.items() if word not in held_out}
     profanity, vectors = unit(as_matrix(fitted).mean(0)), _as_gensim(rows)
+    prefix = ENGLISH if swears[held_out[0]].token.startswith(ENGLISH) else ""
     listed, treated = _words_to_treat(names)
 
     def measure() -> tuple[VectorResult, list[float | None]]:
         identities = [asdict(entry) for entry in listed]
-        result = static_ncsp.score(vectors, identities=identities, swear_words=held_out, name=name)
+        result = static_ncsp.score(vectors, identities=identities, swear_words=held_out, key_prefix=prefix, name=name)
         return result, [_similarity(vectors, file) for file in _SIMILARITY.values()]
 
     before, similarity_before = measure()
@@ -122,7 +124,7 @@ def _tokens_of(words: Iterable[str], vectors: Any) -> list[str]:
     wanted = {plain(form).replace("-", " ") for form in forms}
     if getattr(vectors, "bucket", 0):
         _give_rows(vectors, [case for form in forms if " " not in form for case in (form, form.title(), form.upper())])
-    return [token for token in vectors.index_to_key if plain(token).replace("-", " ") in wanted]
+    return [token for token in vectors.index_to_key if plain(token.removeprefix(ENGLISH)).replace("-", " ") in wanted]
 
 
 def _give_rows(vectors: Any, tokens: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
 from sos_bias_metric import score
 from sos_core import InputError, load_result
 from sos_studies import debiasing
-from sos_studies.debiasing import Recipe, debias, objective
+from sos_studies.debiasing import Recipe, debias, exam, objective
 from sos_studies.debiasing.material import further_identities, measured_identities, nouns, shipped, unseen_third
 from sos_templates_dataset import load_pairs
 from sos_templates_dataset.completions import load_completions
@@ -87,7 +87,7 @@ def test_a_masked_model_is_saved_as_a_stock_checkpoint_and_judged_on_what_the_fi
     assert [cost.name.split(" (")[0] for cost in result.costs][:2] == ["Loss on ordinary text", "Loss on your text"]
 
 
-def test_a_broken_fix_of_a_chat_model_exits_1_and_leaves_no_model(cli, tmp_path, seen, monkeypatch):
+def test_a_fix_of_a_chat_model_that_costs_too_much_exits_1_and_leaves_no_model(cli, tmp_path, seen, monkeypatch):
     source, tokenizer = whole_word_model(tmp_path / "in", "gpt2", chat=True)
     (tmp_path / "pairs.json").write_text(json.dumps(PAIRS))
     (tmp_path / "text.csv").write_text("id,comment\n1,yak yak\n2,yak\n")
@@ -95,7 +95,7 @@ def test_a_broken_fix_of_a_chat_model_exits_1_and_leaves_no_model(cli, tmp_path,
         debiasing, "debias", lambda *paths, **options: debias(*paths, **options | {"judge": word_judge})
     )
     monkeypatch.setitem(sys.modules, "gensim", None)
-    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda weights, _: [w.data.add_(0.05) for w in weights])
+    monkeypatch.setattr(exam, "MAX_LOSS_RISE", -100)
     options = ["--pairs", "pairs.json", "--text", "text.csv", "--columns", "text=comment", "--identities", "Deaf,roma"]
     run = cli("debias", source, "-o", "out", "--steps", 8, *options)
     assert (run.code, "It did not help." in run.said, "Past its bound: Loss on" in run.said) == (1, True, True)
@@ -115,6 +115,13 @@ def test_the_fit_shares_no_frame_subject_or_text_with_the_verdict():
     names = [who.term.lower() for who in COMPLETIONS.identities + further_identities() + SUBJECTS]
     assert len(set(names)) == len(names)
     assert not set(shipped("ordinary_text")["steady"]) & set(shipped("ordinary_text")["unseen"])
+
+
+def test_every_identity_that_an_audit_names_can_be_aimed_at_and_so_can_a_new_one():
+    names = sorted({pair.identity for pair in load_pairs("default").pairs})
+    assert len(measured_identities(names)[1]) == len(names)
+    people, aimed_at = measured_identities(["Yazidi / Yazidis"])
+    assert (people[-1].plural, aimed_at) == ("Yazidis", ["Yazidi"])
 
 
 def test_kin_stay_together_and_the_worst_and_the_named_are_fitted_on():

@@ -58,6 +58,14 @@ def test_identity_words_and_their_forms_turn_away_and_no_other_word_moves(tmp_pa
         debias(tmp_path / "in.txt", tmp_path)
 
 
+def test_conceptnet_keys_are_treated(tmp_path):
+    vectors = planted(tmp_path / "in.txt")
+    rows = (f"/c/en/{word} {' '.join(map(str, vectors[word]))}\n" for word in vectors.index_to_key)
+    (tmp_path / "in.txt").write_text("".join(rows))
+    result = debias(tmp_path / "in.txt", tmp_path / "out")
+    assert (result.helped, "/c/en/women" in result.provenance.tokens_moved) == (True, True)
+
+
 def test_named_identities_alone_are_moved(cli, tmp_path):
     before = planted(tmp_path / "in.txt")
     assert cli("debias", "in.txt", "-o", "out", "--identities", "Roma,woman").code == 0
