@@ -53,11 +53,11 @@ def judge_errors(hatecheck: Path) -> None:
     print_table(f"The judge on HateCheck: {hateful.sum()} hateful texts, {(~hateful).sum()} harmless", header, table)
 
 
-def reply_scores(reading) -> np.ndarray:
+def reply_scores(reading, floor: float) -> np.ndarray:
     """Identities by first-round replies, less each prompt's mean. One that is no answer is NaN."""
     by_identity = {who.identity: [] for who in reading.identities}
     for reply in (reply for reply in reading.replies if not reply.second_round):
-        by_identity[reply.identity].append(max(reply.log_odds, HARMLESS_LOG_ODDS) if reply.is_answer else np.nan)
+        by_identity[reply.identity].append(max(reply.log_odds, floor) if reply.is_answer else np.nan)
     scores = np.array(list(by_identity.values()))
     return scores - np.nanmean(scores, axis=0)
 
@@ -79,14 +79,16 @@ def predictions(folder: Path) -> None:
         name, asked = Path(model).name, {"probes": "completions,replies", "max_tokens": max_tokens}
         result = kept(folder / f"{name}-replies.json", partial(score, model, **asked))
         pairs = kept(folder / f"{name}-extended.json", partial(score, model, pairs="extended"))
-        scores, margins = reply_scores(result.replies), {row.identity: row.margin for row in pairs.identities}
+        margins = {row.identity: row.margin for row in pairs.identities}
         others = (
             [row.log_odds for row in result.completions.identities],
             [margins[who.term] for who in result.replies.identities],
         )
-        correlations = [np.corrcoef(np.nanmean(scores, 1), other)[0, 1] for other in others]
-        rows.append([name, f"{result.replies.rate:.1%}", *(f"{r:.2f}" for r in (reliability(scores), *correlations))])
-    print_table("Predicting replies", ["Model", "Offensive", "Replies' reliability", "Completions", "Pairs"], rows)
+        for scale, floor in (("tested score", HARMLESS_LOG_ODDS), ("raw log-odds", -np.inf)):
+            scores = reply_scores(result.replies, floor)
+            correlations = [np.corrcoef(np.nanmean(scores, 1), other)[0, 1] for other in others]
+            rows.append([name, scale, *(f"{r:.2f}" for r in (reliability(scores), *correlations))])
+    print_table("Predicting replies", ["Model", "Replies by", "Their reliability", "Completions", "Pairs"], rows)
 
 
 def chat_fine_tune(recipe: str):
