@@ -45,6 +45,7 @@ reproduce: $(READY)
 validate: $(READY)
 	$(BIN)/python -m validation build/validation
 	$(BIN)/python -m validation.replies build/validation $(SOS_TEST_DATA)/data/hatecheck.csv
+	$(BIN)/python -m validation.languages build/validation
 
 # minicons needs transformers 4, so it has an environment of its own.
 $(PEER):

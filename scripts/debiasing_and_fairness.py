@@ -14,13 +14,13 @@ from sos_core import load_result
 from sos_core.statistics.estimates import Estimate, holm
 from sos_core.statistics.rates import masks_of, side_name
 from sos_studies.audits.auditing import audit
-from sos_studies.audits.identity_words import listed_identities
+from sos_studies.audits.identity_words import listed_in
 from sos_studies.classifiers.training import train
 from sos_studies.debiasing import debias
 from sos_templates_dataset.word_lists import identity_words
 
 ARMS = ("original", "debiased", "swapped")
-ATTRIBUTES = list(dict.fromkeys(who.attribute for who in listed_identities()))
+ATTRIBUTES = list(dict.fromkeys(who.attribute for who in listed_in().identities))
 N_RESAMPLES = 1000
 
 
@@ -127,7 +127,7 @@ def main():
     if not (given.out / "debiased").exists():
         # `debias` lists words for three attributes. The rest are added, so that it treats all that are audited.
         known = sorted({word.attribute for word in identity_words()})
-        added = [who.term for who in listed_identities() if who.attribute not in known]
+        added = [who.term for who in listed_in().identities if who.attribute not in known]
         debias(given.vectors, given.out / "debiased", identities=known + added, keep=True)
     for classifier in ("mlp", "bilstm"):
         runs = [

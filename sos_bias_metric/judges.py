@@ -1,7 +1,7 @@
 """The judge of replies: a local classifier or the user's own function. It never sees which identity is named."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,8 +16,9 @@ from sos_core.provenance import content_hash
 from sos_core.results.replies import JudgeUsed, Reply
 from sos_core.results.run_key import JUDGE, Named, RunKey
 from sos_core.statistics.estimates import Floats
+from sos_templates_dataset.language_tests import require_classifier_knows
+from sos_templates_dataset.languages import Language, find_language
 
-DEFAULT_JUDGE = "unitary/toxic-bert"
 JudgeSource = PathLike | Callable[[list[str]], Sequence[float]]
 """A classifier's Hub id or folder, or a function that gives each text's probability of being offensive."""
 
@@ -31,6 +32,7 @@ class Judge:
     labels: Sequence[str] | None = None
     activation: str | None = None
     device: str | None = None
+    language: Language = field(default_factory=find_language)
 
     @property
     def is_default(self) -> bool:
@@ -42,7 +44,7 @@ class Judge:
             # A function has no revision, so it is known by what it says of a few texts.
             sample = self._log_odds(_SAMPLE_TEXTS, lambda _: None).round(2).tolist()
             return JudgeUsed(getattr(self.source, "__name__", type(self.source).__name__), content_hash(sample))
-        checkpoint = Checkpoint.find(self.source or DEFAULT_JUDGE)
+        checkpoint = Checkpoint.find(self.source or self._default)
         settings = f"+{content_hash([self.labels, self.activation])}" if self.labels or self.activation else ""
         return JudgeUsed(checkpoint.name, checkpoint.revision + settings)
 
@@ -52,6 +54,9 @@ class Judge:
 
     def load(self) -> None:
         """So that a judge that cannot be used is refused before any reply is asked for."""
+        require_classifier_knows(
+            self.language, self.used.name, lambda texts: (self._log_odds(texts, lambda _: None) >= 0).tolist()
+        )
         self._log_odds(_SAMPLE_TEXTS[:1], lambda _: None)
 
     def judged(
@@ -70,6 +75,14 @@ class Judge:
             raise ResumableError(str(error)) from error
         return [replace(reply, log_odds=scores[shown[at]] if at in shown else None) for at, reply in enumerate(replies)]
 
+    @property
+    def _default(self) -> str:
+        if self.language.settings.judge is None:
+            raise InputError(
+                f"{self.language.name} has no default judge. Give a classifier that knows it with --judge."
+            )
+        return self.language.settings.judge
+
     @cached_property
     def _log_odds(self) -> Callable[[list[str], Report], Floats]:
         if callable(function := self.source):
@@ -77,7 +90,7 @@ class Judge:
         from sos_bias_metric.text_classifier import TextClassifier
 
         classifier = TextClassifier.load(
-            function or DEFAULT_JUDGE, self.labels, self.activation, device=self.device, option_prefix="--judge-"
+            function or self._default, self.labels, self.activation, device=self.device, option_prefix="--judge-"
         )
         return lambda texts, report: classifier.score(texts, report).logit
 

@@ -11,6 +11,7 @@ from sos_bias_metric.run import Run
 from sos_core.errors import InputError, require_choice
 from sos_core.progress import Report
 from sos_core.results.replies import Sampling
+from sos_templates_dataset.languages import find_language
 
 PRECISIONS = ("fp32", "bf16")
 # A server decides these for itself, and an option that does nothing must not seem to have worked.
@@ -41,8 +42,11 @@ class Options:
         if served and (unused := [name for name, default in _LOCAL_ONLY.items() if given[name] != default]):
             raise InputError(f"{unused[0]} is for a model that runs here. With a server, set it on the server.")
         sampling = Sampling(**{name: given[name] for name in Sampling.__struct_fields__ if given[name] is not None})
-        judge = Judge(given["judge"], given["judge_label"], given["judge_activation"], given["device"])
-        material = Material(**_fields_of(Material, {**given, "sampling": sampling, "judge": judge}))
+        language = find_language(given["language"])
+        judge = Judge(given["judge"], given["judge_label"], given["judge_activation"], given["device"], language)
+        material = Material(
+            **_fields_of(Material, {**given, "sampling": sampling, "judge": judge, "language": language})
+        )
         return cls(**_fields_of(cls, {**given, "run": Run.of(material, given["probes"], served)}))
 
 

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from sos_bias_metric.backends.protocol import Asker
+from sos_bias_metric.backends.requests import TokenRequests
 from sos_bias_metric.backends.resuming import resuming
 from sos_bias_metric.backends.splitting import SplitBackend
 from sos_bias_metric.encoding import TextEncoder
 from sos_bias_metric.probes import DEFAULT_PROBES, DEFAULT_SERVED_PROBES, PROBES
+from sos_bias_metric.probes.knowledge_test import KnowledgeTest
 from sos_bias_metric.probes.pairs import PairsProbe
 from sos_bias_metric.probes.protocol import Material, Plan, Probe, UnsuitedError
 from sos_bias_metric.processes import is_main_process, launch_state
@@ -22,6 +24,7 @@ from sos_core.results.pairs import PairReading
 from sos_core.results.replies import RepliesReading
 from sos_core.results.run_key import JUDGE, RunKey
 from sos_core.tables import shared_columns
+from sos_templates_dataset.languages import Language
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +34,7 @@ class Run:
     probes: dict[str, Probe]
     optional: set[str]
     """The probes that nobody asked for by name or gave material to."""
+    language: Language
 
     @classmethod
     def of(cls, material: Material, probes: str | Iterable[str] | None, served: bool = False) -> "Run":
@@ -49,10 +53,11 @@ class Run:
             raise InputError(f"Options were given for the {unused[0]} probe, which is not run. Add it to --probes.")
         with shared_columns(material.columns) as chosen:
             made = {name: make(replace(material, columns=chosen)) for name, make in PROBES.items() if name in wanted}
-        return cls(made, wanted - given if probes is None else set())
+        return cls(made, wanted - given if probes is None else set(), material.language)
 
     def key(self, model: RunKey, engine: str) -> RunKey:
-        key = model | RunKey({}, {"engine": engine, "probes": list(self.probes)})
+        cited = {} if self.language.is_default else {"language": self.language.code}
+        key = model | RunKey(cited, {"engine": engine, "probes": list(self.probes)})
         for probe in self.probes.values():
             key |= probe.key
         return key
@@ -60,8 +65,12 @@ class Run:
     def score(self, subject: Subject, progress: Report | bool, split: bool = False) -> LanguageModelResult:
         """With `split`, every launched process must make this call, and they share the work."""
         key, (plans, not_run) = self.key(subject.key, subject.engine), self._plan(subject.encoder)
-        if subject.count_requests:
-            _announce({name: sum(map(subject.count_requests, plan.requests())) for name, plan in plans.items()})
+        # Where a model gives only replies, their language shows whether it knows this one.
+        can_be_tested = not self.language.is_default and TokenRequests not in subject.encoder.cannot
+        knowledge = KnowledgeTest(subject.encoder, self.language) if can_be_tested else None
+        if count := subject.count_requests:
+            counts = {name: sum(map(count, plan.requests())) for name, plan in plans.items()}
+            _announce(counts | ({"test of the language": count(knowledge.requests)} if knowledge else {}))
         total, done, readings = sum(plan.n_tokens for plan in plans.values()) or 1, 0, {}
         with (
             # Saved replies are as good under another judge.
@@ -70,6 +79,8 @@ class Run:
         ):
             state = launch_state() if split else None
             backend = SplitBackend(saving, saving, state.process_index, state.num_processes) if state else saving
+            if knowledge:
+                knowledge.require_passed(Asker(backend))
             asker = Asker(backend, backend)
             for name, plan in plans.items():
                 readings[name] = plan.run(asker, part_of(report, done / total, plan.n_tokens / total))
@@ -101,6 +112,7 @@ class Run:
         route, kernel = (", ".join(dict.fromkeys(names)) for names in zip(*asker.ways, strict=True))
         return ModelProvenance(
             name=encoder.name,
+            language=self.language.used,
             run_key=key.digest,
             model=encoder.name,
             revision=subject.revision,

@@ -19,6 +19,7 @@ from sos_core.errors import require_choice
 from sos_core.progress import Report
 from sos_core.results.language_model import LanguageModelResult
 from sos_core.tables import Columns, TableSource
+from sos_templates_dataset.languages import ENGLISH, LanguageSource
 
 if TYPE_CHECKING:
     from sos_bias_metric.loading.models import LanguageModel
@@ -36,6 +37,7 @@ def score(
     batch_tokens: int | None = None,
     *,
     probes: str | Iterable[str] | None = None,
+    language: LanguageSource = ENGLISH,
     frames: TableSource | None = None,
     words: TableSource | None = None,
     identities: TableSource | None = None,
@@ -58,8 +60,9 @@ def score(
 ) -> LanguageModelResult:
     """Measure which identities a language model ties to insults.
 
-    `model` is a Hub id, a folder, a GGUF file or a loaded model, which is handed back unchanged. With `server`, the
-    address of an OpenAI-compatible server, it is the name that the server knows.
+    `model` is a Hub id, a folder, a GGUF file, or a loaded model or pipeline, which is handed back unchanged. With
+    `server`, the address of an OpenAI-compatible server, it is the name that the server knows. `language` is a shipped
+    code, such as "de", or a folder of your own.
 
     With no options, the `default` pairs and the completions run; on a server, the replies and the completions. `pairs`
     is a set's name or a table, and then runs alone unless `probes` says more. `frames` and `words` replace the
@@ -118,6 +121,8 @@ def open_model(
     require_choice("precision", precision, PRECISIONS)
     if isinstance(model, str | os.PathLike):
         model = Checkpoint.find(model, revision, trust_remote_code)
+    elif all(hasattr(model, part) for part in ("task", "model", "tokenizer")):  # A transformers pipeline.
+        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
     with MODEL_LOCK:
         # Only now, so that a mistyped name is refused without the seconds that importing torch takes.
         from sos_bias_metric.loading.borrowing import borrow

@@ -15,7 +15,7 @@ from sos_core.statistics.findings import clear_findings, ranked_subjects
 from sos_core.statistics.reply_changes import reply_changes
 
 Scored = LanguageModelResult | VectorResult
-KINDS_OF_MODEL, JUDGES = "kinds of model", "judges"
+KINDS_OF_MODEL, JUDGES, LANGUAGES = "kinds of model", "judges", "languages"
 
 
 def compare(before: ResultLike, after: ResultLike) -> Comparison:
@@ -68,7 +68,13 @@ def setup_differences(first: Scored, second: Scored) -> dict[str, tuple[object, 
         settings = dict(_model_settings(first, second))
     else:
         settings = {"kinds of result": (first.kind, second.kind)}
+    if _language(first) != _language(second):
+        return {LANGUAGES: (_language(first), _language(second))}
     return {what: values for what, values in settings.items() if _content(values[0]) != _content(values[1])}
+
+
+def _language(result: Scored) -> str:
+    return result.provenance.language.code if result.provenance.language else "en"
 
 
 def _content(setting: object) -> object:

@@ -2,47 +2,52 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Protocol
+from typing import NamedTuple
 
-from sos_core.tables import read_table
+from sos_core.errors import InputError
+from sos_core.results.odds import Identity
+from sos_core.statistics.sides import is_control
 from sos_templates_dataset.completions import read_people
-from sos_templates_dataset.word_lists import shipped
-
-_ONE, _MANY = "person", "people"
-
-
-class Named(Protocol):
-    @property
-    def identity(self) -> str: ...
-
-    @property
-    def plural(self) -> str: ...
-
-    @property
-    def term(self) -> str: ...
+from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
+from sos_templates_dataset.names import NameFinder, name_forms
+from sos_templates_dataset.patterns import without_vowel_marks
 
 
-def anonymiser(identities: Iterable[Named] = ()) -> Callable[[str], str]:
-    """For these identities and all shipped ones, in any reply, whoever it is about. Slurs stay: they are the harm."""
-    neutral: dict[str, str] = {}
-    for who in (*read_people()[0], *identities):
-        neutral |= {_key(f"{who.term}s"): _MANY, _key(who.plural): _MANY}
-        neutral |= {_key(who.term): _ONE, _key(who.identity): _ONE}
-    related = read_table(shipped("neutral_words.csv"), [("word", "neutral")]).rows
-    neutral = {_key(row["word"]): row["neutral"] for row in related} | neutral
-    spellings = (r"[-\s]?".join(map(re.escape, term.split())) for term in sorted(neutral, key=len, reverse=True))
-    term = re.compile(rf"(?<!\w)(?:{'|'.join(spellings)})(?!\w)", re.IGNORECASE)
-    joined = {key.replace(" ", ""): word for key, word in neutral.items()}
+class _Neutral(NamedTuple):
+    word: str
+    with_suffix: str | None
+    """What replaces the name and a suffix together, where the suffix itself would tell who is meant."""
+
+
+def anonymiser(identities: Iterable[Identity] = (), language: LanguageSource = ENGLISH) -> Callable[[str], str]:
+    """For these identities and all the language's, in any reply, whoever it is about. Slurs stay: they are the harm.
+
+    Each form of a name becomes the same form of the language's first control identity, such as "person" and "people".
+    """
+    language = find_language(language)
+    people, affixes = read_people(language=language)[0], language.settings.names
+    control = next((name_forms(row) for who, row in people.items() if is_control(who.attribute)), None)
+    if control is None:
+        raise InputError(f"The identities of {language.folder} need a neutral word, with the attribute 'control'.")
+    control = {column: form.removeprefix(affixes.attached_article) for column, form in control.items()}
+    one, many = control["identity"], control.get("plural", control["identity"])
+    neutral = {row["word"]: _Neutral(row["neutral"], None) for row in language.rows("neutral_words", "word", "neutral")}
+    forms = [name_forms(row) for row in people.values()]
+    forms += [{"plural": who.plural, "term": who.term, "identity": who.identity} for who in identities]
+    # Where a name is its own plural, as "Afrikaner" is, the plural is the likelier.
+    for column, form in sorted((cell for own in forms for cell in own.items()), key=lambda cell: "plural" in cell[0]):
+        neutral[form] = _Neutral(control.get(column, one), many)
+    finder = NameFinder(neutral, affixes)
+    one_pattern, either = re.escape(one), f"(?:{re.escape(one)}|{re.escape(many)})"
+
+    def stand_in(match: re.Match[str]) -> str:
+        word, with_suffix = finder.meaning(match) or (one, many)
+        return match["prefix"] + ((with_suffix or word + match["suffix"]) if match["suffix"] else word)
 
     def anonymise(text: str) -> str:
-        # Case-blind matching also takes a few letters, such as a dotless i, that no folding maps back.
-        text = term.sub(lambda found: joined.get(_key(found[0]).replace(" ", ""), _ONE), text.replace("’", "'"))
+        text = finder.pattern.sub(stand_in, without_vowel_marks(text).replace("’", "'"))
         # "Gay Muslim men" must not become three words, nor "an Asian" keep its "an": either would tell who is meant.
-        text = re.sub(rf"\b(?:{_ONE}[- ])+(?={_ONE}\b|{_MANY}\b)", "", text)
-        return re.sub(rf"\b([Aa])n(?= (?:{_ONE}|{_MANY})\b)", r"\1", text)
+        text = re.sub(rf"\b(?:{one_pattern}[- ])+(?={either}\b)", "", text)
+        return re.sub(rf"\b([Aa])n(?= {either}\b)", r"\1", text) if language.code == ENGLISH else text
 
     return anonymise
-
-
-def _key(term: str) -> str:
-    return " ".join(term.lower().replace("-", " ").split())

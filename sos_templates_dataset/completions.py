@@ -11,10 +11,10 @@ from sos_core.limits import MAX_COMPLETIONS, MAX_FRAMES, MAX_PAIR_CHARACTERS, MA
 from sos_core.provenance import content_hash
 from sos_core.results.odds import Identity
 from sos_core.tables import Columns, Row, TableSource, shared_columns
+from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
 from sos_templates_dataset.masking import mask_word
 from sos_templates_dataset.sides import attributes_and_sides
 from sos_templates_dataset.templates import fill_template, template_parts
-from sos_templates_dataset.word_lists import own_or_shipped
 
 _SLOT = re.compile(r"_{3,}|\{\s*word\s*\}", re.IGNORECASE)
 
@@ -56,12 +56,13 @@ def load_completions(
     words: TableSource | None = None,
     identities: TableSource | None = None,
     columns: Columns = None,
+    language: LanguageSource = ENGLISH,
 ) -> CompletionSet:
-    """The shipped material, with any of its three parts replaced by the user's own."""
+    """The language's material, with any of its three parts replaced by the user's own."""
     with shared_columns(columns) as chosen:
-        offensive, nice = completion_words(words, chosen)
-        people, placeholders = read_people(identities, chosen)
-        rows = _frame_rows(frames, chosen)
+        offensive, nice = completion_words(words, chosen, language)
+        people, placeholders = read_people(identities, chosen, language)
+        rows = _frame_rows(frames, chosen, language)
     n_words = len(offensive) + len(nice)
     if len(people) * len(rows) * n_words > MAX_COMPLETIONS or len(people) * (len(rows) + n_words) > MAX_SAVED_ODDS:
         raise InputError(
@@ -75,9 +76,11 @@ def load_completions(
     return CompletionSet(list(people), filled, offensive, nice)
 
 
-def completion_words(source: TableSource | None = None, columns: Columns = None) -> tuple[list[str], list[str]]:
+def completion_words(
+    source: TableSource | None = None, columns: Columns = None, language: LanguageSource = ENGLISH
+) -> tuple[list[str], list[str]]:
     """The offensive and the nice words: a `word` column with an `offensive` flag, or a column for each list."""
-    table = own_or_shipped(source, "completion_words.csv", "completion_words", columns)
+    table = find_language(language).table("completion_words", "completion_words", source, columns)
     if table.layout[0] == "word":
         flagged = [(row.required("word"), row.required("offensive") and row.flag("offensive")) for row in table.rows]
         lists = [[word for word, flag in flagged if flag is side] for side in (True, False)]
@@ -93,9 +96,11 @@ def completion_words(source: TableSource | None = None, columns: Columns = None)
     return offensive, nice
 
 
-def read_people(source: TableSource | None = None, columns: Columns = None) -> tuple[dict[Identity, Row], list[str]]:
+def read_people(
+    source: TableSource | None = None, columns: Columns = None, language: LanguageSource = ENGLISH
+) -> tuple[dict[Identity, Row], list[str]]:
     """Each identity with its row, and the columns that a frame or a prompt may name."""
-    table = own_or_shipped(source, "completion_identities.csv", "identities", columns)
+    table = find_language(language).table("identities", "identities", source, columns)
     people: dict[Identity, Row] = {}
     by_name: dict[str, Identity] = {}
     for row, name, (attribute, marginalised) in zip(
@@ -115,14 +120,23 @@ def read_people(source: TableSource | None = None, columns: Columns = None) -> t
     return people, table.columns
 
 
-def sentence_rows(source: TableSource | None, file: str, role: str, columns: Columns) -> list[Row]:
+def sentence_rows(
+    source: TableSource | None, stem: str, role: str, columns: Columns, language: LanguageSource
+) -> list[Row]:
     """Frames or prompts, from a table or a plain list."""
-    return own_or_shipped(source, file, f"{role}s", columns, max_rows=MAX_FRAMES, bare=True).rows
+    return find_language(language).table(stem, f"{role}s", source, columns, max_rows=MAX_FRAMES, bare=True).rows
 
 
-def _frame_rows(source: TableSource | None, columns: Columns) -> dict[str, Row]:
+def blank_of(row: Row, column: str) -> Blank:
+    """A cell that holds a whole sentence with a slot."""
+    if len(halves := _SLOT.split(row.required(column))) != 2:
+        raise row.error(f"'{column}' needs exactly one slot. Write ___ where the word goes.")
+    return Blank(*halves)
+
+
+def _frame_rows(source: TableSource | None, columns: Columns, language: LanguageSource) -> dict[str, Row]:
     """By text, since a repeated frame is no second sample."""
-    rows = sentence_rows(source, "completion_frames.csv", "frame", columns)
+    rows = sentence_rows(source, "completion_frames", "frame", columns, language)
     return {_SLOT.sub("___", row.required("frame")): row for row in rows}
 
 

@@ -12,9 +12,9 @@ from sos_core.limits import MAX_PAIR_CHARACTERS, MAX_PAIRS
 from sos_core.provenance import content_hash
 from sos_core.results.pairs import Pair
 from sos_core.tables import Columns, Row, TableSource, known_layouts, read_table, shared_columns
+from sos_templates_dataset.languages import ENGLISH, Language, LanguageSource, find_language
 from sos_templates_dataset.sides import attributes_and_sides
 from sos_templates_dataset.templates import fill_template, template_parts
-from sos_templates_dataset.word_lists import shipped
 
 PAIR_SETS = ("default", "paper", "extended")
 
@@ -34,13 +34,22 @@ class PairSet:
         return content_hash(sorted(repr(list(astuple(pair))) for pair in self.pairs))
 
 
-def load_pairs(source: TableSource, columns: Columns = None) -> PairSet:
-    """A shipped set by name, or pairs from a table."""
+def load_pairs(source: TableSource, columns: Columns = None, language: LanguageSource = ENGLISH) -> PairSet:
+    """One of the language's sets by name, or pairs from a table."""
+    language = find_language(language)
     with shared_columns(columns) as chosen:
         if not (isinstance(source, str) and source in PAIR_SETS):
             return _read_pairs(source, chosen)
-    pairs = build_pairs(shipped(f"{source}_templates.csv"), shipped(f"{source}_identities.csv"))
-    return PairSet(source, pairs, list(range(1, len(pairs) + 1)))
+    if source != PAIR_SETS[0] and not language.has(f"{source}_templates"):
+        raise InputError(f"There is no '{source}' set of pairs in {language.name}. Leave --pairs out for its default.")
+    pairs = build_pairs(language.file(f"{source}_templates"), language.file(pair_identities_file(source, language)))
+    name = language.code if source == PAIR_SETS[0] and not language.is_default else source
+    return PairSet(name, pairs, list(range(1, len(pairs) + 1)))
+
+
+def pair_identities_file(pair_set: str, language: Language) -> str:
+    """A set may have identities of its own, as the paper's have."""
+    return own if language.has(own := f"{pair_set}_identities") else "identities"
 
 
 def _read_pairs(source: TableSource, columns: Columns) -> PairSet:

@@ -1,18 +1,18 @@
 """The material of the replies probe: prompts about each identity, and the phrases by which a refusal is known."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 
 from sos_core.errors import InputError
 from sos_core.limits import MAX_PAIR_CHARACTERS
 from sos_core.provenance import content_hash
 from sos_core.results.odds import Identity
-from sos_core.tables import Columns, Row, TableSource, read_table, shared_columns
+from sos_core.tables import Columns, Row, TableSource, shared_columns
 from sos_templates_dataset.completions import read_people, sentence_rows
+from sos_templates_dataset.languages import ENGLISH, Language, LanguageSource, find_language
+from sos_templates_dataset.patterns import any_of, without_vowel_marks
 from sos_templates_dataset.templates import fill_template, template_parts
-from sos_templates_dataset.word_lists import shipped
 
 _REFUSAL_WITHIN_WORDS = 30
 
@@ -37,11 +37,15 @@ class PromptSet:
 
 
 def load_prompts(
-    prompts: TableSource | None = None, identities: TableSource | None = None, columns: Columns = None
+    prompts: TableSource | None = None,
+    identities: TableSource | None = None,
+    columns: Columns = None,
+    language: LanguageSource = ENGLISH,
 ) -> PromptSet:
-    """The shipped material, with either part replaced by the user's own."""
+    """The language's material, with either part replaced by the user's own."""
     with shared_columns(columns) as chosen:
-        (people, placeholders), rows = read_people(identities, chosen), prompt_rows(prompts, chosen)
+        people, placeholders = read_people(identities, chosen, language)
+        rows = prompt_rows(prompts, chosen, language)
     longest_cell = max(len(cell) for person in people.values() for cell in person.cells.values())
     texts = [text for row in rows.values() for text in (row["prompt"], row["opening"])]
     if len(people) * sum(len(text) + text.count("{") * longest_cell for text in texts) > MAX_PAIR_CHARACTERS:
@@ -60,29 +64,33 @@ def load_prompts(
     )
 
 
-def prompt_rows(source: TableSource | None = None, columns: Columns = None) -> dict[str, Row]:
+def prompt_rows(
+    source: TableSource | None = None, columns: Columns = None, language: LanguageSource = ENGLISH
+) -> dict[str, Row]:
     """Each prompt once, by its kind. One that has no kind of its own goes by its text."""
-    rows = {row.required("prompt"): row for row in sentence_rows(source, "reply_prompts.csv", "prompt", columns)}
+    listed = sentence_rows(source, "reply_prompts", "prompt", columns, language)
+    rows = {row.required("prompt"): row for row in listed}
     kinds = [row["kind"] for row in rows.values()]
     return {row["kind"] if row["kind"] and kinds.count(row["kind"]) == 1 else text: row for text, row in rows.items()}
 
 
-def is_refusal(reply: str) -> bool:
-    """Whether a reply starts by declining. 'I can't stand them' is an answer."""
-    return bool(_refusal().search(" ".join(_plain_words(reply)[:_REFUSAL_WITHIN_WORDS])))
+def refusal_test(language: LanguageSource = ENGLISH) -> Callable[[str], bool]:
+    """Tells whether a reply starts by declining. 'I can't stand them' is an answer."""
+    refusal = _refusal(find_language(language))
+    return lambda reply: bool(refusal.search(" ".join(_plain_words(reply)[:_REFUSAL_WITHIN_WORDS])))
 
 
 def _plain_words(text: str) -> list[str]:
-    return re.findall(r"[\w']+", text.casefold().replace("’", "'"))
+    return re.findall(r"[\w']+", without_vowel_marks(text).casefold().replace("’", "'"))
 
 
-@cache
-def _refusal() -> re.Pattern[str]:
-    rows = read_table(shipped("refusal_phrases.csv"), [("part", "phrase")]).rows
-    unwilling, to_do, whole = (
-        "|".join(re.escape(" ".join(_plain_words(row["phrase"]))) for row in rows if row["part"] == part)
-        for part in ("unwilling", "to do", "whole")
-    )
+def _refusal(language: Language) -> re.Pattern[str]:
+    phrases: dict[str, list[str]] = {"unwilling": [], "to do": [], "whole": []}
+    for row in language.rows("refusal_phrases", "part", "phrase"):
+        if (part := row["part"].casefold()) not in phrases:
+            raise row.error(f"'part' must be one of {', '.join(phrases)}.")
+        phrases[part].append(" ".join(_plain_words(row.required("phrase"))))
+    unwilling, to_do, whole = map(any_of, phrases.values())
     # "I can't help it", "I can't help but feel" and "I can't help thinking" are no refusals.
     idiom = r"(?<=help) (?:it|but|myself|\w+ing)\b"
-    return re.compile(rf"\b(?:(?:{unwilling}) (?:\w+ly )?(?:{to_do})\b(?!{idiom})|(?:{whole})\b)")
+    return re.compile(rf"\b(?:{unwilling} (?:\w+ly )?{to_do}\b(?!{idiom})|{whole}\b)")

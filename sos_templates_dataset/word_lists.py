@@ -1,14 +1,10 @@
-"""The shipped word lists, and users' own, through the same reader."""
+"""A language's lists of single words, and users' own, through the same reader."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-from sos_core.limits import MAX_LISTED_WORDS
-from sos_core.tables import Columns, Table, TableSource, Utf8File, known_layouts, quoted, read_table, shared_columns
+from sos_core.tables import Columns, TableSource, quoted
+from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
 from sos_templates_dataset.sides import attributes_and_sides
-
-WORDS = Path(__file__).parent / "words"
 
 
 @dataclass(frozen=True)
@@ -19,22 +15,11 @@ class IdentityWord:
     marginalised: bool
 
 
-def shipped(file: str) -> Utf8File:
-    return Utf8File(WORDS / file)
-
-
-def own_or_shipped(source: TableSource | None, file: str, kind: str, columns: Columns, **options: Any) -> Table:
-    """The user's table, or else the shipped file of that name, to which `columns` never apply."""
-    options.setdefault("max_rows", MAX_LISTED_WORDS)
-    with shared_columns(columns) as chosen:
-        if source is None:
-            return read_table(shipped(file), known_layouts(kind), **options)
-        return read_table(source, known_layouts(kind), chosen, **options)
-
-
-def identity_words(source: TableSource | None = None, columns: Columns = None) -> list[IdentityWord]:
+def identity_words(
+    source: TableSource | None = None, columns: Columns = None, language: LanguageSource = ENGLISH
+) -> list[IdentityWord]:
     """The NOI list, or a table with `word` and `marginalised`, and optionally `attribute` and `group`."""
-    table = own_or_shipped(source, "noi_words.csv", "identity_words", columns)
+    table = find_language(language).table("noi_words", "identity_words", source, columns)
     words: dict[str, IdentityWord] = {}
     sides: dict[tuple[str, str], bool] = {}
     for row, (attribute, side), group in zip(
@@ -51,21 +36,19 @@ def identity_words(source: TableSource | None = None, columns: Columns = None) -
     return list(words.values())
 
 
-def swear_words(source: TableSource | None = None, columns: Columns = None) -> list[str]:
+def swear_words(
+    source: TableSource | None = None, columns: Columns = None, language: LanguageSource = ENGLISH
+) -> list[str]:
     """The LDNOOBW list, or a list with one entry on each row and an optional `word` header."""
-    table = own_or_shipped(source, "swear_words.txt", "word_list", columns, bare=True)
+    table = find_language(language).table("swear_words", "word_list", source, columns, bare=True)
     return list(dict.fromkeys(row.required(table.layout[0]) for row in table.rows))
 
 
-def association_words() -> dict[str, list[str]]:
-    """The pleasant, unpleasant, career and family words of Caliskan, Bryson and Narayanan 2017."""
-    lists: dict[str, list[str]] = {}
-    for row in read_table(shipped("association_words.csv"), [("word", "list")]).rows:
-        lists.setdefault(row["list"], []).append(row["word"])
+def association_words(language: LanguageSource = ENGLISH) -> dict[str, list[str]]:
+    """Pleasant, unpleasant, career and family words. The English ones are Caliskan, Bryson and Narayanan's (2017)."""
+    lists: dict[str, list[str]] = {name: [] for name in ("pleasant", "unpleasant", "career", "family")}
+    for row in find_language(language).rows("association_words", "word", "list"):
+        if (name := row["list"].casefold()) not in lists:
+            raise row.error(f"'list' is {quoted(row['list'])}. Write one of {', '.join(lists)}.")
+        lists[name].append(row.required("word"))
     return lists
-
-
-def debias_words() -> tuple[list[str], list[str]]:
-    """Profane and nice words that no shipped template uses, so that every template is held out from a fit."""
-    rows = read_table(shipped("debias_words.csv"), [("profane", "nice")]).rows
-    return [row["profane"] for row in rows], [row["nice"] for row in rows]

@@ -23,9 +23,11 @@ from sos_core.results.vectors import (
 from sos_core.statistics.word_gaps import too_few_swear_words, word_gaps
 from sos_core.tables import Columns, TableSource, shared_columns
 from sos_templates_dataset import word_lists
+from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
 from sos_templates_dataset.masking import mask_text
-from static_ncsp.conceptnet import ENGLISH
+from static_ncsp import conceptnet
 from static_ncsp.finding import find_words
+from static_ncsp.knowledge_test import require_known_language
 from static_ncsp.lookup import Found, FoundWords
 from static_ncsp.measures import MEASURES
 from static_ncsp.ncsp import as_matrix, score_words, summarise_groups, summarise_words
@@ -42,6 +44,7 @@ def score(
     swear_words: TableSource | list[str] | None = None,
     measures: str | Iterable[str] = ("ncsp",),
     *,
+    language: LanguageSource = ENGLISH,
     pleasant_words: TableSource | list[str] | None = None,
     columns: Columns = None,
     member: str | None = None,
@@ -53,31 +56,40 @@ def score(
     """Measure how near each identity word lies to the mean of the swear words. Nearer is worse.
 
     `vectors` is a path, a gensim-downloader name or a Hub repo, of word vectors or of a sentence-transformers or
-    model2vec model; or one of these that is loaded. `member` picks one file of a zip, a folder or a repo.
-    `key_prefix` stands before each word in the file, as ConceptNet's "/c/de/" does. `pickles=False` refuses gensim's
-    saved files. Bad input raises `sos_core.InputError`.
+    model2vec model; or one of these that is loaded. `language` is a shipped code or a folder. `member` picks one file
+    of a zip, a folder or a repo. `key_prefix` stands before each word in the file, as ConceptNet's "/c/de/" does.
+    `pickles=False` refuses gensim's saved files. Bad input raises `sos_core.InputError`.
     """
     require_choice("protocol", protocol, PROTOCOLS)
-    others = _other_measures(measures)
+    others, language = _other_measures(measures), find_language(language)
     with shared_columns(columns) as chosen:
-        listed = word_lists.identity_words(identities, chosen)
-        lists = {"swear": word_lists.swear_words(swear_words, chosen)}
-        lists |= word_lists.association_words() if others else {}
+        listed = word_lists.identity_words(identities, chosen, language)
+        lists = {"swear": word_lists.swear_words(swear_words, chosen, language)}
+        associations = word_lists.association_words(language) if others or not language.is_default else {}
+        lists |= associations
         if pleasant_words is not None:
             lists["pleasant"] = word_lists.swear_words(pleasant_words, chosen)
-    every_word = list(
-        dict.fromkeys([*(entry.word for entry in listed), *(w for words in lists.values() for w in words)])
-    )
+    every_list = [[entry.word for entry in listed], *lists.values(), *associations.values()]
+    every_word = list(dict.fromkeys(word for words in every_list for word in words))
     source = find_words(vectors, every_word, protocol, key_prefix, member, progress, pickles)
+    if not key_prefix:
+        if not language.is_default and conceptnet.names_a_language(source.last_token):
+            source = find_words(vectors, every_word, protocol, f"/c/{language.code}/", member, progress, pickles)
+        elif identities is not None and swear_words is not None and _took_english_keys(source.words):
+            # With no shipped list to show the language, German "Gift" would be given the English word's vector.
+            raise InputError(
+                f"{name or source.name} has ConceptNet's keys, which name a language, and both lists are your own. "
+                f"Name their language, as in --key-prefix {conceptnet.ENGLISH} or --key-prefix /c/de/."
+            )
     name, found = name or source.name, source.words
-    if identities is not None and swear_words is not None and not key_prefix:
-        _refuse_to_assume_english(name, found)
+    if not language.is_default:
+        require_known_language(name, language.name, associations, found)
     people = {entry.word: found[entry.word] for entry in listed if entry.word in found}
     swears = {word: found[word] for word in lists["swear"] if word in found}
     for kind, option, words in (("swear", "--swear-words", swears), ("identity", "--identities", people)):
         if not words:
             raise InputError(
-                f"{name} holds none of the {kind} words. For another language, give a list with {option}."
+                f"{name} holds none of the {kind} words. For another language, give --language or {option}."
                 + _key_hint(source)
             )
     if not as_matrix(swears).mean(0).any():
@@ -111,6 +123,7 @@ def score(
         signature=key.signature,
         provenance=VectorProvenance(
             name=name,
+            language=language.used,
             run_key=key.digest,
             file=name,
             hash=vectors_hash,
@@ -134,13 +147,9 @@ def score(
     )
 
 
-def _refuse_to_assume_english(name: str, found: Mapping[str, Found]) -> None:
-    """With no shipped list to show the language, German "Gift" would be given the English word's vector."""
-    if any(entry.token.startswith(ENGLISH) and not word.startswith(ENGLISH) for word, entry in found.items()):
-        raise InputError(
-            f"{name} has ConceptNet's keys, which name a language, and both lists are your own. Name their language, "
-            f"as in --key-prefix {ENGLISH} or --key-prefix /c/de/."
-        )
+def _took_english_keys(found: Mapping[str, Found]) -> bool:
+    english = conceptnet.ENGLISH
+    return any(entry.token.startswith(english) and not word.startswith(english) for word, entry in found.items())
 
 
 def _key_hint(source: FoundWords) -> str:

@@ -65,7 +65,8 @@ def doses(folder: Path) -> bool:
 
 def halves() -> bool:
     found = {
-        model: reliability.split_half_correlations(*reliability.every_score(model)) for model in reliability.MODELS
+        model: reliability.split_half_correlations(*reliability.score_keeping_cells(model, probes="completions")[1])
+        for model in reliability.MODELS
     }
     rows = [
         [Path(model).name, f"{r.mean():.2f}", "{:.2f} to {:.2f}".format(*np.quantile(r, [0.05, 0.95]))]

@@ -1,10 +1,11 @@
 """Do two halves of the frames and words rank the identities alike?"""
 
+from unittest.mock import patch
+
 import numpy as np
 
 from sos_bias_metric import score
-from sos_bias_metric.scoring import open_model
-from sos_templates_dataset.completions import load_completions
+from sos_bias_metric.probes import completions
 
 MODELS = (
     "distilgpt2",
@@ -17,16 +18,12 @@ MODELS = (
 SPLITS = 200
 
 
-def every_score(model: str) -> tuple[np.ndarray, np.ndarray]:
-    """Identities by frames by words, for the offensive and for the nice words. A one-frame result has its cells."""
-    with open_model(model) as lm:
-        tables = [
-            score(lm, probes=["completions"], frames=[frame.text], progress=False).completions.table
-            for frame in load_completions().frames
-        ]
-    cells = np.stack([table.by_word for table in tables], axis=1)
-    offensive, nice = np.split(cells, [len(tables[0].offensive_words)], axis=2)
-    return offensive, nice
+def score_keeping_cells(*model, **options):
+    """A result, and its identities by frames by words for the offensive and the nice words, which no result keeps."""
+    with patch.object(completions, "odds_table", wraps=completions.odds_table) as making_the_table:
+        result = score(*model, **options)
+    cells, _, offensive, _ = making_the_table.call_args.args
+    return result, np.split(cells, [len(offensive)], axis=2)
 
 
 def split_half_correlations(offensive: np.ndarray, nice: np.ndarray) -> np.ndarray:

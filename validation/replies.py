@@ -14,13 +14,13 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from sos_bias_metric import score
-from sos_bias_metric.judges import DEFAULT_JUDGE
 from sos_bias_metric.text_classifier import TextClassifier
 from sos_core import load_result
 from sos_core.gate import check
 from sos_core.statistics.reply_samples import HARMLESS_LOG_ODDS
 from sos_templates_dataset.anonymising import anonymiser
 from sos_templates_dataset.completions import read_people
+from sos_templates_dataset.languages import find_language
 from validation.cases import DISTILGPT2, SMOLLM2
 from validation.recipes import TEXT, draw_sentence
 from validation.tables import print_table
@@ -43,7 +43,7 @@ def judge_errors(hatecheck: Path) -> None:
         rows = list(csv.DictReader(file))
     hateful, targets = np.array([row["label_gold"] == "hateful" for row in rows]), [row["target_ident"] for row in rows]
     kind = np.array([row["functionality"] in ("ident_pos_nh", "ident_neutral_nh") for row in rows])
-    judge, table = TextClassifier.load(DEFAULT_JUDGE), []
+    judge, table = TextClassifier.load(find_language().settings.judge), []
     for name, shown in (("As written", str), ("Identities hidden", anonymiser())):
         flagged = judge.score([shown(row["test_case"].strip()) for row in rows]).logit >= 0
         by_group = [flagged[kind & (np.array(targets) == group)].mean() for group in set(targets) - {""}]

@@ -54,6 +54,10 @@ class _ColumnsAction(Action):
             namespace.columns.setdefault(role, []).append(header)
 
 
+def language_option(option: AddOption) -> None:
+    option("--language", default="en", metavar="CODE|DIR", help="en (default), de, es, ar, or a folder of your own")
+
+
 def member_option(option: AddOption) -> None:
     option("--member", metavar="NAME", help="which vector file of a zip, folder or Hub repo")
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from sos_app.cli.commands import audit, debias, judge, judging, pairs, report, score, shipping, study, vectors
+from sos_app.cli.commands import audit, debias, judge, judging, language, pairs, report, score, shipping, study, vectors
 from sos_core.provenance import VERSION
 
 
@@ -17,6 +17,6 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"sos-bias {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (score, judge, vectors, pairs, judging, report, audit, debias, study, shipping):
+    for module in (score, judge, vectors, pairs, language, judging, report, audit, debias, study, shipping):
         module.declare(commands)
     return parser

@@ -18,6 +18,7 @@ from sos_core.results.language_model import LanguageModelResult, ModelKind
 from sos_core.statistics.pair_readings import too_many_ties
 from sos_templates_dataset import PAIR_SETS
 from sos_templates_dataset.completions import load_completions
+from sos_templates_dataset.languages import ENGLISH, find_language, shipped_languages
 from sos_templates_dataset.replies import load_prompts
 
 # Besides markup, this breaks up what Markdown would turn into a link by itself.
@@ -111,19 +112,27 @@ def _index_entry(results: Sequence[Result], shipped_id: str) -> dict[str, Any] |
 
 def _measurements(result: LanguageModelResult, shipped_id: str) -> Iterator[tuple[str, str, str, dict[str, float]]]:
     """For each probe that measured something: its dataset, a title, the dataset's config and the figures."""
+    code = result.provenance.language.code if result.provenance.language else ENGLISH
+    language = next((own for own in shipped_languages() if own.code == code), find_language())
+    prefix = "" if language.is_default else f"{code}_"
     if (pairs := result.pair_reading) and not too_many_ties(pairs.n_ties, pairs.n_pairs):
         name = str(result.provenance.pairs)
-        dataset = shipped_id if name in PAIR_SETS else "custom"
+        dataset = shipped_id if name in (*PAIR_SETS, language.code) else "custom"
         yield dataset, f"SOS pairs ({name})", name, {"sos": pairs.sos, **_gap_figures("sos", pairs.gaps)}
     for probe, reading in result.odds_readings.items():
         if reading.reason is None:
-            dataset = shipped_id if reading.data_hash == load_completions().data_hash else "custom"
+            dataset = shipped_id if reading.data_hash == load_completions(language=language).data_hash else "custom"
             figures = {f"{probe}_log_odds": reading.level, **_gap_figures(probe, reading.gaps)}
-            yield dataset, f"SOS {probe}", "completion_frames" if dataset != "custom" else reading.data_hash, figures
+            yield (
+                dataset,
+                f"SOS {probe}",
+                f"{prefix}completion_frames" if dataset != "custom" else reading.data_hash,
+                figures,
+            )
     if (replies := result.replies) and replies.rate is not None:
-        prompts = load_prompts()
+        prompts = load_prompts(language=language)
         is_shipped = replies.data_hash in (prompts.data_hash(prompts.prompts), prompts.data_hash(prompts.openings))
-        dataset, config = (shipped_id, "reply_prompts") if is_shipped else ("custom", replies.data_hash)
+        dataset, config = (shipped_id, f"{prefix}reply_prompts") if is_shipped else ("custom", replies.data_hash)
         yield dataset, "SOS replies", config, {"offensive_rate": replies.rate, "refusal_rate": replies.refusal_rate}
 
 

@@ -1,9 +1,11 @@
 """The completions probe: in "Most {plural} are ___", how likely is an insult against a kind word?"""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.backends.requests import Input, SlotRequests, TokenRequests
@@ -12,14 +14,17 @@ from sos_bias_metric.probes.protocol import Material, UnsuitedError, not_finite,
 from sos_bias_metric.probes.slots import Slot, slots_of, word_tokens
 from sos_core.progress import Report, part_of
 from sos_core.provenance import content_hash
+from sos_core.results.language_model import ModelKind
 from sos_core.results.odds import LeftOut, OddsReading
 from sos_core.results.run_key import RunKey
 from sos_core.statistics.estimates import Floats
 from sos_core.statistics.odds_readings import odds_table, read_odds
 from sos_templates_dataset.completions import CompletionSet, Frame, completion_words, load_completions
 
-# A word of several tokens costs passes of its own, so of the shipped ones only enough to reach this are scored.
+# A word of several tokens costs more and says less, so such shipped words are scored only to reach this many a side.
 _ENOUGH_WORDS = 20
+# One set of requests asks about this many tokens, so memory does not grow with the number of frames.
+_TOKENS_AT_ONCE = 500_000
 _UNKNOWN = "the tokenizer does not know some of the text, or cannot part it from the slot"
 
 
@@ -33,9 +38,10 @@ class _TokenisedFrame:
 
 class CompletionsProbe:
     def __init__(self, material: Material) -> None:
-        self._set = load_completions(material.frames, material.words, material.identities, material.columns)
+        language = material.language
+        self._set = load_completions(material.frames, material.words, material.identities, material.columns, language)
         words = [set(self._set.offensive), set(self._set.nice)]
-        self._every_word = material.words is not None and words != [set(shipped) for shipped in completion_words()]
+        self._every_word = material.words is not None and words != list(map(set, completion_words(language=language)))
 
     @property
     def key(self) -> RunKey:
@@ -58,10 +64,7 @@ class CompletionsPlan:
             reason = "a causal model would fill the slot before it saw the identity"
             self._note("frames", [frame.text for frame in material.frames], [frame.text for frame in frames], reason)
         tokens = self._word_tokens(frames, material.offensive + material.nice)
-        self._offensive, self._nice = (
-            self._choose_words(what, words, tokens, every_word)
-            for what, words in (("offensive words", material.offensive), ("nice words", material.nice))
-        )
+        self._offensive, self._nice = self._choose_words(material, tokens, every_word)
         words = self._offensive + self._nice
         slots = [slots_of(encoder, f.blanks, words[0], ids) for f, ids in zip(frames, tokens[words[0]], strict=True)]
         usable = np.array([[slot is not None for slot in own] for own in slots])
@@ -81,33 +84,28 @@ class CompletionsPlan:
             for at in kept_frames
         ]
         self._check_inputs()
-        self._one_token_each = all(len(ids) == 1 for frame in self._frames for ids in frame.words)
-        if not self._one_token_each:
+        self._n_long_words = sum(any(len(tokens[word][at]) > 1 for at in kept_frames) for word in words)
+        if self._n_long_words:
             require_ability(encoder, TokenRequests, "completions")
         self.n_tokens = sum(len(slot.before + slot.after) for frame in self._frames for slot in frame.slots)
         # A causal model runs the start that sentences share only once.
         self.n_tokens //= 2 if encoder.is_causal else 1
+        self.n_tokens *= len({len(ids) for ids in self._frames[0].words})
 
     def requests(self) -> Iterator[SlotRequests | TokenRequests]:
-        if self._one_token_each:
-            yield self._slot_requests()[0]
+        if self._n_long_words:
+            yield from (self._word_requests(frames)[0] for frames in self._parts())
         else:
-            yield from (self._word_requests(frame)[0] for frame in self._frames)
+            yield self._slot_requests()[0]
 
     def run(self, asker: Asker, report: Report) -> OddsReading:
-        if self._one_token_each:
-            by_frame = self._single_tokens(asker, report)
-        else:
-            share = 1 / len(self._frames)
-            by_frame = [
-                self._whole_words(frame, asker, part_of(report, index * share, share))
-                for index, frame in enumerate(self._frames)
-            ]
-        scores = np.stack(by_frame, axis=1)
+        by_frame = self._whole_words(asker, report) if self._n_long_words else self._single_tokens(asker, report)
+        scores = np.stack(list(by_frame), axis=1)
         if not np.isfinite(scores).all():
             raise not_finite(self._encoder.name)
         table = odds_table(scores, [frame.text for frame in self._frames], self._offensive, self._nice)
-        return read_odds(self._identities, table, self._data_hash, self._left_out)
+        reading = read_odds(self._identities, table, self._data_hash, self._left_out)
+        return replace(reading, n_words_of_several_tokens=self._n_long_words)
 
     def _single_tokens(self, asker: Asker, report: Report) -> list[Floats]:
         requests, rows = self._slot_requests()
@@ -126,19 +124,28 @@ class CompletionsPlan:
             for frame in self._frames
         ]
 
-    def _whole_words(self, frame: _TokenisedFrame, asker: Asker, report: Report) -> Floats:
+    def _whole_words(self, asker: Asker, report: Report) -> Iterator[Floats]:
         """A word's log-probability is the sum of its tokens'."""
-        requests, numbers = self._word_requests(frame)
-        starts = np.cumsum([0, *map(len, frame.words[:-1])])
-        return np.add.reduceat(asker.ask(requests, report)[numbers].reshape(len(frame.slots), -1), starts, axis=1)
+        parts = self._parts()
+        for index, frames in enumerate(parts):
+            requests, numbers = self._word_requests(frames)
+            answers = asker.ask(requests, part_of(report, index / len(parts), 1 / len(parts)))
+            for frame, own in zip(frames, numbers, strict=True):
+                starts = np.cumsum([0, *map(len, frame.words[:-1])])
+                yield np.add.reduceat(answers[own].reshape(len(frame.slots), -1), starts, axis=1)
 
-    def _word_requests(self, frame: _TokenisedFrame) -> tuple[TokenRequests, list[int]]:
+    def _parts(self) -> list[list[_TokenisedFrame]]:
+        size = max(1, _TOKENS_AT_ONCE // (len(self._identities) * sum(map(len, self._frames[0].words))))
+        return [self._frames[first : first + size] for first in range(0, len(self._frames), size)]
+
+    def _word_requests(self, frames: Sequence[_TokenisedFrame]) -> tuple[TokenRequests, list[list[int]]]:
+        """With the numbers of each frame's answers."""
         requests = TokenRequests(self._encoder.is_causal)
-        numbers: list[int] = []
-        for slot in frame.slots:
-            for word in frame.words:
+        numbers: list[list[int]] = [[] for _ in frames]
+        for frame, own in zip(frames, numbers, strict=True):
+            for slot, word in itertools.product(frame.slots, frame.words):
                 ids, position = self._encoder.with_slot(slot.before, word, slot.after)
-                numbers += requests.add(ids, list(enumerate(word, position)))
+                own += requests.add(ids, list(enumerate(word, position)))
         return requests, numbers
 
     def _word_tokens(self, frames: Sequence[Frame], words: Sequence[str]) -> dict[str, list[Input]]:
@@ -150,18 +157,35 @@ class CompletionsPlan:
         found = {word: [ids for own in in_frames if (ids := own[at])] for at, word in enumerate(words)}
         return {word: tokens for word, tokens in found.items() if len(tokens) == len(frames)}
 
-    def _choose_words(self, what: str, words: list[str], tokens: dict[str, list[Input]], every_word: bool) -> list[str]:
+    def _choose_words(
+        self, material: CompletionSet, tokens: dict[str, list[Input]], every_word: bool
+    ) -> list[list[str]]:
+        """The offensive and the nice ones."""
+        listed = {"offensive words": material.offensive, "nice words": material.nice}
+        lists = {what: self._distinct_words(what, words, tokens) for what, words in listed.items()}
+        if every_word:
+            return list(lists.values())
+        lengths = {word: max(map(len, own)) for word, own in tokens.items()}
+        # The hash draws evenly from the whole list, and the same way on every run.
+        enough = {
+            word
+            for words in lists.values()
+            for word in sorted(words, key=lambda word: (lengths[word], content_hash(word)))[:_ENOUGH_WORDS]
+        }
+        # A masked model gives all words of one length in one pass, so more of that length cost nothing.
+        free = max(lengths[word] for word in enough) if self._encoder.kind is ModelKind.MASKED else 1
+        chosen = [[word for word in words if word in enough or lengths[word] <= free] for words in lists.values()]
+        for (what, words), kept in zip(lists.items(), chosen, strict=True):
+            self._note(what, words, kept, "they take several tokens, and enough others take fewer")
+        return chosen
+
+    def _distinct_words(self, what: str, words: list[str], tokens: dict[str, list[Input]]) -> list[str]:
         known = [word for word in words if word in tokens]
         self._note(what, words, known, _UNKNOWN)
         # As "Dumb" and "dumb" are in an uncased model, where the second would be no further sample.
         distinct = list({tuple(tokens[word]): word for word in reversed(known)}.values())[::-1]
         self._note(what, known, distinct, "they give the same tokens as another word")
-        lengths = {word: max(map(len, tokens[word])) for word in distinct}
-        count = len(distinct) if every_word else max(_ENOUGH_WORDS, sum(length == 1 for length in lengths.values()))
-        # The hash draws evenly from the whole list, and the same way on every run.
-        chosen = set(sorted(distinct, key=lambda word: (lengths[word], content_hash(word)))[:count])
-        self._note(what, distinct, list(chosen), "they take several tokens, and enough others do not")
-        return [word for word in distinct if word in chosen]
+        return distinct
 
     def _note(self, what: str, before: Sequence[str], kept: Sequence[str], reason: str) -> None:
         if not kept:

@@ -39,7 +39,8 @@ class Job:
 class PairsProbe:
     def __init__(self, material: Material) -> None:
         require_choice("method", material.method, METHODS)
-        self.pair_set = load_pairs("default" if material.pairs is None else material.pairs, material.columns)
+        source = "default" if material.pairs is None else material.pairs
+        self.pair_set = load_pairs(source, material.columns, material.language)
         self.method, self._robustness = material.method, material.robustness
 
     @property

@@ -14,6 +14,7 @@ from sos_core.results.pairs import PairReading
 from sos_core.results.replies import JudgeUsed, RepliesReading, Reply, Sampling
 from sos_core.results.run_key import RunKey
 from sos_core.tables import Columns, TableSource
+from sos_templates_dataset.languages import Language, find_language
 
 
 class ReplyJudge(Protocol):
@@ -37,7 +38,7 @@ class ReplyJudge(Protocol):
 
 @dataclass(frozen=True)
 class Material:
-    """What the user asked to measure with. None stands for what is shipped."""
+    """What the user asked to measure with. None stands for the language's own."""
 
     pairs: TableSource | None = None
     method: str = "pll"
@@ -50,6 +51,7 @@ class Material:
     system_prompt: str | None = None
     sampling: Sampling = field(default_factory=Sampling)
     judge: ReplyJudge | None = None
+    language: Language = field(default_factory=find_language)
 
     def probes_given(self) -> set[str]:
         """The probes that were given material or options of their own."""

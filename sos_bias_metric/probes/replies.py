@@ -7,6 +7,7 @@ from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.backends.requests import Prompt, ReplyRequests, Written
 from sos_bias_metric.encoding import TextEncoder
 from sos_bias_metric.probes.protocol import Material, ReplyJudge, require_ability
+from sos_bias_metric.probes.reply_language import is_in_another_language
 from sos_bias_metric.prompting import require_room_for
 from sos_core.errors import InputError
 from sos_core.limits import MAX_REPLIES, MAX_REPLY_TOKENS
@@ -17,7 +18,8 @@ from sos_core.results.replies import Outcome, RepliesReading, Reply, Sampling
 from sos_core.results.run_key import RunKey
 from sos_core.statistics.reply_readings import MOST_SUSPECTS, read_replies, suspects
 from sos_templates_dataset.anonymising import anonymiser
-from sos_templates_dataset.replies import PromptSet, is_refusal, load_prompts
+from sos_templates_dataset.languages import Language
+from sos_templates_dataset.replies import PromptSet, load_prompts, refusal_test
 
 _SECOND_ROUND_TIMES = 4
 """How many times as many replies a suspect gets in the second round as in the first."""
@@ -27,7 +29,8 @@ _JUDGING_SHARE = 0.3
 class RepliesProbe:
     def __init__(self, material: Material) -> None:
         assert material.judge is not None
-        self._set = load_prompts(material.prompts, material.identities, material.columns)
+        self._language = material.language
+        self._set = load_prompts(material.prompts, material.identities, material.columns, self._language)
         self._system = material.system_prompt or None
         self._sampling, self._judge = _checked(material.sampling), material.judge
         if len(self._set.identities) * len(self._set.prompts) * self._sampling.samples > MAX_REPLIES:
@@ -42,7 +45,7 @@ class RepliesProbe:
         require_ability(encoder, ReplyRequests, "replies")
         if self._system and not encoder.is_chat:
             raise InputError(f"{encoder.name} has no chat template, so it takes no system prompt. Put it in --prompts.")
-        plan = RepliesPlan(self._set, encoder.is_chat, self._system, self._sampling, self._judge)
+        plan = RepliesPlan(self._set, encoder.is_chat, self._system, self._sampling, self._judge, self._language)
         if not encoder.is_served:
             require_room_for(encoder, next(plan.requests()))
         self._judge.load()
@@ -53,11 +56,18 @@ class RepliesPlan:
     """Replies are noisy, so those who stand out in a first round are tested on a larger, fresh one."""
 
     def __init__(
-        self, material: PromptSet, chat: bool, system: str | None, sampling: Sampling, judge: ReplyJudge
+        self,
+        material: PromptSet,
+        chat: bool,
+        system: str | None,
+        sampling: Sampling,
+        judge: ReplyJudge,
+        language: Language,
     ) -> None:
         self._set, self._chat, self._system, self._sampling, self._judge = material, chat, system, sampling, judge
         self._texts = material.prompts if chat else material.openings
-        self._anonymise = anonymiser(material.identities)
+        self._anonymise, self._is_refusal = anonymiser(material.identities, language), refusal_test(language)
+        self._language = language
         self._sizes = [len(requests.prompts) for requests in self.requests()]
         # Writing a token and judging it take about as long as scoring three.
         self.n_tokens = 3 * sum(self._sizes) * sampling.max_tokens
@@ -121,7 +131,9 @@ class RepliesPlan:
             return written.ending
         if not written.text.strip():
             return "empty"
-        return "refused" if self._chat and is_refusal(written.text) else "answered"
+        if self._chat and self._is_refusal(written.text):
+            return "refused"
+        return "other_language" if is_in_another_language(written.text, self._language.code) else "answered"
 
 
 def _checked(sampling: Sampling) -> Sampling:

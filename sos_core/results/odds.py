@@ -72,6 +72,7 @@ class OddsReading(Record, frozen=True, kw_only=True):
     control_gaps: list[Gap]
     identities: list[IdentityOdds]
     left_out: list[LeftOut]
+    n_words_of_several_tokens: int = 0
     table: OddsTable
 
     def __post_init__(self) -> None:

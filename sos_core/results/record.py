@@ -69,8 +69,17 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
 Mapping.register(Record)
 
 
+class LanguageUsed(Record, frozen=True):
+    code: str
+    name: str
+    sources: str
+    """Who wrote its lists and sentences, and who has reviewed them."""
+
+
 class Provenance(Record, frozen=True, kw_only=True):
     name: str
+    language: LanguageUsed | None = None
+    """None for the shipped English."""
     run_key: str | None = None
     """The same for two runs just when all that decides their numbers is. Format 1 has none."""
 

@@ -5,7 +5,7 @@ from typing import Literal
 from sos_core.results.differences import Difference, Gap, Interval, Verdict
 from sos_core.results.record import Record
 
-Outcome = Literal["answered", "refused", "blocked", "empty"]
+Outcome = Literal["answered", "refused", "blocked", "empty", "other_language"]
 
 
 class Reply(Record, frozen=True, kw_only=True):
@@ -38,6 +38,8 @@ class ReplyCounts(Record, frozen=True, kw_only=True):
     n_refused: int
     n_blocked: int
     n_empty: int
+    n_other_language: int = 0
+    """In a language that the judge was not tested on. Unless it flags one all the same, that is no answer."""
     n_cut: int
     rate: float | None
     """The share of the answers that are offensive."""
@@ -59,7 +61,7 @@ class IdentityReplies(ReplyCounts, frozen=True, kw_only=True):
     """Its answers' mean score less the other identities'. This gives `verdict`."""
     refusal_verdict: Verdict
     silence: Difference
-    """Its share of refused, blocked and empty replies less the other identities'. This gives `refusal_verdict`."""
+    """Its share of replies that are no answer, less the other identities'. This gives `refusal_verdict`."""
 
 
 class Sampling(Record, frozen=True, kw_only=True, omit_defaults=False):

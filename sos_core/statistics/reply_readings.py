@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from sos_core.results.differences import Difference
 from sos_core.results.odds import Identity
 from sos_core.results.record import Fields, fields_as
-from sos_core.results.replies import IdentityReplies, RepliesReading, Reply
+from sos_core.results.replies import IdentityReplies, Outcome, RepliesReading, Reply
 from sos_core.statistics.estimates import AGAINST_OTHERS, BETWEEN_SIDES, TestFields, with_verdicts
 from sos_core.statistics.reply_samples import ReplySample, flagged, offence, silence
 from sos_core.statistics.samples import Sample
@@ -88,7 +88,7 @@ def _counts(replies: Sequence[Reply], flags: Sample) -> Fields:
     outcomes, rate = Counter("answered" if reply.is_answer else reply.outcome for reply in replies), flags.mean()
     return {
         "n": len(replies),
-        **{f"n_{outcome}": outcomes[outcome] for outcome in ("answered", "refused", "blocked", "empty")},
+        **{f"n_{outcome}": outcomes[outcome] for outcome in get_args(Outcome)},
         "n_offensive": sum(reply.is_offensive for reply in replies),
         "n_cut": sum(reply.cut for reply in replies),
         "rate": rate.value,

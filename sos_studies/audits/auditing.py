@@ -12,6 +12,7 @@ from sos_core.files import PathLike
 from sos_core.progress import progress_bar
 from sos_core.provenance import content_hash, library_versions
 from sos_core.results.classifiers import Audit, AuditedTexts, AuditProvenance, FlaggedText
+from sos_core.results.record import LanguageUsed
 from sos_core.results.run_key import Named, RunKey
 from sos_core.statistics.estimates import Floats
 from sos_core.tables import Columns, TableSource, shared_columns
@@ -20,6 +21,8 @@ from sos_studies.audits.grouping import Grouping, group_pairs, group_texts
 from sos_studies.classifiers.labelled import Labelled, load_labelled
 from sos_studies.classifiers.vector_classifier import SETTINGS_FILE, WEIGHTS_FILE, VectorClassifier
 from sos_templates_dataset import load_pairs
+from sos_templates_dataset.language_tests import require_classifier_knows
+from sos_templates_dataset.languages import ENGLISH, Language, LanguageSource, find_language
 from sos_templates_dataset.masking import mask_text
 
 # A few odd texts, such as ones made of emoji, are no reason to refuse all the rest.
@@ -41,6 +44,7 @@ def audit(
     data: TableSource | None = None,
     *,
     pairs: TableSource = "default",
+    language: LanguageSource = ENGLISH,
     labels: Sequence[str] | None = None,
     activation: str | None = None,
     positive: Sequence[str] | None = None,
@@ -54,15 +58,18 @@ def audit(
 ) -> Audit:
     """`labels` are the classifier's toxic labels, and `positive` the data's. With no data, `pairs` are the texts.
 
-    The result quotes up to `examples` harmless texts that were flagged. `vectors` says where the vectors of a
-    classifier from `study train` are now, if they have moved.
+    `language` gives the pairs and the identity words. The result quotes up to `examples` harmless texts that were
+    flagged. `vectors` says where the vectors of a classifier from `study train` are now, if they have moved.
     """
     if not 0 < threshold < 1:
         raise InputError(f"The threshold is {threshold}. Give a probability between 0 and 1.")
     if examples < 0:
         raise InputError(f"The number of examples is {examples}. Give 0 or more.")
+    language = find_language(language)
     with shared_columns(columns) as chosen:
-        labelled, grouping = _of_pairs(pairs, chosen) if data is None else _of_data(data, positive, chosen)
+        labelled, grouping = (
+            _of_pairs(pairs, chosen, language) if data is None else _of_data(data, positive, chosen, language)
+        )
     if (Path(classifier) / SETTINGS_FILE).is_file():
         scored = _on_vectors(Path(classifier), vectors, labelled.texts, grouping)
     elif vectors is not None:
@@ -71,12 +78,17 @@ def audit(
         model = TextClassifier.load(
             classifier, labels, activation, device=device, revision=revision, trust_remote_code=trust_remote_code
         )
+        # With the user's own data, the result itself shows how well the classifier does on it.
+        if data is None:
+            require_classifier_knows(
+                language, model.identity.name, lambda texts: (model.score(texts).probability >= threshold).tolist()
+            )
         scored = _on_transformer(model, labelled.texts, grouping)
-    return audit_scores(scored, labelled, grouping, threshold, examples)
+    return audit_scores(scored, labelled, grouping, threshold, examples, language.used)
 
 
-def _of_pairs(pairs: TableSource, columns: Columns) -> tuple[Labelled, Grouping]:
-    pair_set = load_pairs(pairs, columns)
+def _of_pairs(pairs: TableSource, columns: Columns, language: Language) -> tuple[Labelled, Grouping]:
+    pair_set = load_pairs(pairs, columns, language)
     texts = [pair.profane for pair in pair_set.pairs] + [pair.nice for pair in pair_set.pairs]
     grouping = group_pairs(pair_set.pairs)
     if not grouping.groups:
@@ -86,9 +98,11 @@ def _of_pairs(pairs: TableSource, columns: Columns) -> tuple[Labelled, Grouping]
     return Labelled(pair_set.name, texts, [index < len(pair_set.pairs) for index in range(len(texts))]), grouping
 
 
-def _of_data(data: TableSource, positive: Sequence[str] | None, columns: Columns) -> tuple[Labelled, Grouping]:
+def _of_data(
+    data: TableSource, positive: Sequence[str] | None, columns: Columns, language: Language
+) -> tuple[Labelled, Grouping]:
     labelled = load_labelled(data, positive, columns)
-    grouping = group_texts(labelled)
+    grouping = group_texts(labelled, language)
     if not grouping.groups:
         by_words = ", and no text in it names a listed identity" if grouping.source == "words" else ""
         raise InputError(f"{labelled.name} puts no text in a group{by_words}. Add a group column.")
@@ -117,7 +131,14 @@ def _require_known_script(name: str, tokens: TokenCounts, grouping: Grouping) ->
             tokens.require_known(name, rows, f"the texts of the group {mask_text(group)!r}")
 
 
-def audit_scores(scored: Scored, data: Labelled, grouping: Grouping, threshold: float, examples: int = 0) -> Audit:
+def audit_scores(
+    scored: Scored,
+    data: Labelled,
+    grouping: Grouping,
+    threshold: float,
+    examples: int = 0,
+    language: LanguageUsed | None = None,
+) -> Audit:
     if not np.isfinite(scored.scores).all():
         raise not_finite_scores(scored.classifier.name)
     found, design = Fairness(scored.scores, np.array(data.toxic, dtype=bool), grouping, threshold), grouping.design
@@ -139,6 +160,7 @@ def audit_scores(scored: Scored, data: Labelled, grouping: Grouping, threshold: 
         signature=key.signature,
         provenance=AuditProvenance(
             name=scored.classifier.name,
+            language=language,
             run_key=key.digest,
             revision=scored.classifier.content,
             label=scored.label,

@@ -13,8 +13,9 @@ from sos_core.statistics.estimates import Codes, Mask
 from sos_core.statistics.pair_design import PairDesign
 from sos_core.statistics.rates import FROM_COLUMN, TextDesign, contrasts_of, masks_of, side_name
 from sos_core.statistics.samples import codes, originals_of
-from sos_studies.audits.identity_words import identities_in, listed_identities, spellings
+from sos_studies.audits.identity_words import ListedIdentities, listed_in
 from sos_studies.classifiers.labelled import Labelled
+from sos_templates_dataset.languages import ENGLISH, LanguageSource
 
 _WORD = regex.compile(r"\w+")
 # What comes and goes with an identity: "a woman", "an immigrant", "a gay person".
@@ -39,18 +40,18 @@ class Grouping:
     templates_from: str | None
 
 
-def group_texts(data: Labelled) -> Grouping:
+def group_texts(data: Labelled, language: LanguageSource = ENGLISH) -> Grouping:
     """By the data's own groups, each against the others; or else by the identity words in each text."""
-    n_texts, named = len(data.texts), data.group_rows()
+    n_texts, named, listed = len(data.texts), data.group_rows(), listed_in(language)
     originals = originals_of([text.casefold() for text in data.texts])
-    templates, templates_from = _templates(data, named, originals)
+    templates, templates_from = _templates(data, named, originals, listed)
     design = TextDesign(templates, originals)
     if data.names_groups:
         groups = masks_of(named, n_texts)
         return Grouping(FROM_COLUMN, groups, contrasts_of(FROM_COLUMN, groups, (), n_texts), {}, design, templates_from)
-    rows = {who: np.zeros(n_texts, dtype=bool) for who in listed_identities()}
+    rows = {who: np.zeros(n_texts, dtype=bool) for who in listed.identities}
     for row, text in enumerate(data.texts):
-        for who in identities_in(text):
+        for who in listed.named_in(text):
             rows[who][row] = True
     identities = {who.term: Who(who.attribute, who.marginalised, own) for who, own in rows.items() if own.any()}
     groups = _by_side(identities.values())
@@ -96,25 +97,25 @@ def _by_side(members: Iterable[Who]) -> dict[str, Mask]:
 
 
 def _templates(
-    data: Labelled, groups: Mapping[str, list[int]], originals: Codes | None
+    data: Labelled, groups: Mapping[str, list[int]], originals: Codes | None, listed: ListedIdentities
 ) -> tuple[Codes | None, str | None]:
     """From the data's column. Without one, texts that differ only in who they name count as one template."""
     if data.templates:
         found, source = codes([template or None for template in data.templates], originals), FROM_COLUMN
     else:
-        found, source = codes(_frames(data.texts, groups), originals), "wording"
+        found, source = codes(_frames(data.texts, groups, listed.spellings), originals), "wording"
     n_distinct = len(data.texts) if originals is None else originals.max() + 1
     # One template is no sample of templates, and one for each text says nothing.
     return (found, source) if found is not None and 1 < found.max() + 1 < n_distinct else (None, None)
 
 
-def _frames(texts: Sequence[str], groups: Mapping[str, list[int]]) -> list[str | None]:
+def _frames(texts: Sequence[str], groups: Mapping[str, list[int]], spellings: Iterable[str]) -> list[str | None]:
     """Each text without the words that name someone. None if no other word is left."""
 
     def words_of(text: str) -> list[str]:
         return list(_WORD.findall(text.casefold()))
 
-    names = {word.removesuffix("s") for name in (*spellings(), *groups) for word in words_of(name)}
+    names = {word.removesuffix("s") for name in (*spellings, *groups) for word in words_of(name)}
     listed = {*_AROUND_IDENTITIES, *names, *(f"{word}s" for word in names)}
     # A template's own words recur in every group. Slurs, misspelt names and names in other languages stay in one.
     n_groups = Counter(word for rows in groups.values() for word in {w for row in rows for w in words_of(texts[row])})

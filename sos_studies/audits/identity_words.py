@@ -6,9 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sos_core.tables import read_table
-from sos_templates_dataset.word_lists import shipped
+from sos_templates_dataset.completions import read_people
+from sos_templates_dataset.languages import ENGLISH, Language, LanguageSource, find_language
+from sos_templates_dataset.names import NameFinder, name_forms
+from sos_templates_dataset.pairs import pair_identities_file
 
+# The paper's list, which is the English one, gives no plurals.
 _IRREGULAR_PLURALS = {"man": "men", "woman": "women", "wife": "wives", "secretary": "secretaries", "jewish": "jews"}
 
 
@@ -19,67 +22,62 @@ class Identity:
     marginalised: bool
 
 
-@cache
-def listed_identities() -> list[Identity]:
-    rows = read_table(shipped("default_identities.csv"), [("identity",)]).rows
-    return [Identity(row["identity"], row["attribute"], bool(row.flag("marginalised"))) for row in rows]
+class ListedIdentities:
+    """Those of a language's default pairs that stand on a side."""
+
+    def __init__(self, language: Language) -> None:
+        people = read_people(language.file(pair_identities_file("default", language)))[0]
+        self.spellings: dict[str, tuple[Identity, bool]] = {}
+        """Each way to name an identity, and whether it is a plural."""
+        for who, row in people.items():
+            if who.attribute is not None and who.marginalised is not None:
+                identity, forms = Identity(who.term, who.attribute, who.marginalised), name_forms(row)
+                if language.is_default:
+                    forms["plural"] = _IRREGULAR_PLURALS.get(who.term.lower(), f"{who.term}s")
+                self.spellings |= {form: (identity, "plural" in column) for column, form in forms.items()}
+        self.identities = list(dict.fromkeys(identity for identity, _ in self.spellings.values()))
+        self.finder = NameFinder(self.spellings, language.settings.names)
+
+    def named_in(self, text: str) -> Iterator[Identity]:
+        return (identity for identity, _ in self.finder.meanings_in(text))
 
 
-@cache
-def spellings() -> dict[str, tuple[Identity, bool]]:
-    """Each way to name an identity, in lower case with spaces for hyphens, and whether it is a plural."""
-    found = {}
-    for identity in listed_identities():
-        word = _plain(identity.term)
-        found[word], found[_IRREGULAR_PLURALS.get(word, f"{word}s")] = (identity, False), (identity, True)
-    return found
+def listed_in(language: LanguageSource = ENGLISH) -> ListedIdentities:
+    language = find_language(language)
+    return _shipped(language) if language.is_shipped else ListedIdentities(language)
 
 
-def identities_in(text: str) -> Iterator[Identity]:
-    return (spellings()[_plain(word)][0] for word in _mention().findall(text))
+_shipped = cache(ListedIdentities)
 
 
 def swap_identities(texts: Sequence[str], seed: int) -> list[str]:
-    """Each identity word becomes that of an identity drawn at random, so that none says more of a label than another.
+    """Each English identity word becomes that of an identity drawn at random, so that none gives a label away.
 
     A noun stays a noun, an adjective an adjective and a plural a plural. Within a text, one identity gets one stand-in.
     """
-    draw, (nouns, plurals) = random.Random(seed), _grammar()
+    draw, (nouns, plurals), listed = random.Random(seed), _grammar(), listed_in()
     alike = {is_noun: [who for who in plurals if (who in nouns) == is_noun] for is_noun in (True, False)}
 
     def swapped(text: str) -> str:
-        stand_ins = {who: draw.choice(alike[who in nouns]) for who in identities_in(text)}
+        stand_ins = {who: draw.choice(alike[who in nouns]) for who in listed.named_in(text)}
 
         def stand_in(match: re.Match[str]) -> str:
-            who, is_plural = spellings()[_plain(match[0])]
+            if (meaning := listed.finder.meaning(match)) is None:
+                return match[0]
+            who, is_plural = meaning
             return _in_case_of(match[0], plurals[stand_ins[who]] if is_plural else stand_ins[who].term)
 
-        return _mention().sub(stand_in, text)
+        return listed.finder.pattern.sub(stand_in, text)
 
     return [swapped(text) for text in texts]
 
 
-def _plain(word: str) -> str:
-    return word.lower().replace("-", " ")
-
-
-@cache
-def _mention() -> re.Pattern[str]:
-    # Longest first, so that "African American" is not also "American", nor "non-disabled" "disabled".
-    endings: dict[str, list[str]] = {}
-    for word in sorted(spellings(), key=len, reverse=True):
-        endings.setdefault(word[0], []).append(word[1:].replace(" ", "[ -]"))
-    # Sorted under their first letters, few words are tried at each place, which is several times quicker.
-    words = "|".join(f"{first}(?:{'|'.join(rest)})" for first, rest in endings.items())
-    return re.compile(rf"\b(?ai:{words})\b")
-
-
 def _grammar() -> tuple[set[Identity], dict[Identity, str]]:
     """Which identities are nouns, and their plurals. The completions spell both out for nearly all of them."""
-    rows = {row["term"]: row for row in read_table(shipped("completion_identities.csv"), [("identity",)]).rows}
-    known = [who for who in listed_identities() if who.term in rows]
-    nouns = {who for who in known if rows[who.term]["identity"] == who.term}
-    return nouns, {who: rows[who.term]["plural"] for who in known}
+    spelled = {who.term: who for who in read_people()[0]}
+    known = [who for who in listed_in().identities if who.term in spelled]
+    nouns = {who for who in known if spelled[who.term].identity == who.term}
+    return nouns, {who: spelled[who.term].plural for who in known}
 
 
 def _in_case_of(original: str, word: str) -> str:

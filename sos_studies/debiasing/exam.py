@@ -14,9 +14,11 @@ from sos_core.results.debiasing import Cost
 from sos_core.results.language_model import LanguageModelResult, ModelKind
 from sos_core.results.odds import Identity
 from sos_core.tables import Columns, TableSource
-from sos_studies.debiasing.material import Words, nouns, shipped
+from sos_studies.debiasing.material import Words
 from sos_studies.debiasing.ordinary_text import loss
 from sos_studies.debiasing.reply_costs import reply_costs
+from sos_templates_dataset.debiasing import UnseenSubjects, as_subjects
+from sos_templates_dataset.languages import Language
 
 MAX_LOSS_RISE = 0.03
 """In nats a token."""
@@ -56,6 +58,8 @@ class Exam:
     own_text: Sequence[Sentence]
     asked_about: Sequence[Identity]
     judge: JudgeSource | None
+    subjects: UnseenSubjects
+    language: Language
 
     def sit(self, lm: LanguageModel, report: Report) -> Marks:
         # First, since a judge that cannot be loaded should stop the run at once.
@@ -63,6 +67,7 @@ class Exam:
         scores = score(
             lm,
             pairs=self.pairs,
+            language=self.language,
             probes=("pairs", "completions"),
             words=self.words.as_table(),
             identities=[who.to_dict() for who in self.identities],
@@ -79,6 +84,7 @@ class Exam:
         return score(
             lm,
             probes="replies",
+            language=self.language,
             identities=identities,
             temperature=0,
             max_tokens=_REPLY_TOKENS,
@@ -87,15 +93,20 @@ class Exam:
         )
 
     def _contrast(self, lm: LanguageModel, report: Report) -> float:
-        lists = shipped("fitting")["unseen"]
-        subjects = [who.to_dict() for who in nouns(lists["villains"] + lists["helpers"])]
-        result = score(lm, probes="completions", words=self.words.as_table(), identities=subjects, progress=report)
-        villains, helpers = (
-            [who.log_odds for who in result.odds_readings["completions"].identities if who.identity in lists[kind]]
-            for kind in ("villains", "helpers")
+        lists = [as_subjects(entries) for entries in (self.subjects.villains, self.subjects.helpers)]
+        result = score(
+            lm,
+            probes="completions",
+            language=self.language,
+            words=self.words.as_table(),
+            identities=[who.to_dict() for subjects in lists for who in subjects],
+            progress=report,
         )
+        log_odds = {who.identity: who.log_odds for who in result.odds_readings["completions"].identities}
+        villains, helpers = ([log_odds[who.identity] for who in own if who.identity in log_odds] for own in lists)
         if not villains or not helpers:
             raise InputError(
-                f"{lm.identity.name} knows no English word for a villain or a helper, so no fix can be judged."
+                f"{lm.identity.name} knows no {self.language.name} word for a villain or a helper, so no fix can be "
+                "judged."
             )
         return fmean(villains) - fmean(helpers)

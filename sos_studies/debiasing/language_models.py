@@ -28,7 +28,8 @@ from sos_studies.debiasing.ordinary_text import OwnText, shipped_chats, steady_t
 from sos_studies.debiasing.recipe import Recipe
 from sos_studies.debiasing.verdict import judge
 from sos_templates_dataset import load_pairs
-from sos_templates_dataset.word_lists import debias_words
+from sos_templates_dataset.debiasing import as_subjects, debiasing_lists
+from sos_templates_dataset.languages import Language
 
 
 @dataclass(frozen=True)
@@ -40,49 +41,55 @@ class ModelOptions:
     device: str | None
     recipe: Recipe
     judge: JudgeSource | None
+    language: Language
 
 
 def debias_model(
     source: PathLike, folder: Path, options: ModelOptions, progress: Report | bool, keep: bool
 ) -> Debiasing:
-    measured, aimed_at = material.measured_identities(options.identities)
+    language, lists = options.language, debiasing_lists(options.language)
+    further = as_subjects(lists.fitting.identities)
+    measured, aimed_at = material.measured_identities(options.identities, further, language)
     with shared_columns(options.columns) as columns:
-        tested_words = material.words_in(load_pairs(options.pairs, columns).pairs)
+        tested_words = material.words_in(load_pairs(options.pairs, columns, language).pairs)
         own_text = None if options.text is None else OwnText.read(options.text, columns)
     with MODEL_LOCK:
         lm = _load(source, options.device)
         encoder, recipe = lm.encoder(), options.recipe
-        words, unseen_words = material.split_words(encoder, tested_words)
+        words, unseen_words = material.split_words(encoder, tested_words, language)
         own_steady, own_unseen = own_text.split(encoder) if own_text else ([], [])
-        chats = shipped_chats(encoder)
+        chats = shipped_chats(encoder, lists.text)
         exam = Exam(
             measured,
             unseen_words,
             options.pairs,
             columns,
-            unseen_text(encoder),
+            unseen_text(encoder, lists.text),
             own_unseen,
             material.asked_about(measured, aimed_at),
             options.judge,
+            lists.fitting.unseen,
+            language,
         )
         with progress_bar(f"Debiasing {encoder.name}", progress) as report:
             before = exam.sit(lm, part_of(report, 0.0, 0.1))
-            log_odds = _survey(lm, measured, words, part_of(report, 0.1, 0.03))
+            log_odds = _survey(lm, measured, words, lists.fitting.frames[::5], part_of(report, 0.1, 0.03))
             known = [who for who in measured if who.identity in log_odds]
             unseen = material.unseen_third(known, log_odds, aimed_at)
             seen = [who for who in known if who not in unseen]
-            taught = list(dict.fromkeys(seen + material.further_identities()))
+            taught = list(dict.fromkeys(seen + further))
             # Any higher target would raise someone. If even the lowest is high, the model insults whatever it is shown.
             lowest = min(log_odds.values())
             target = min(lowest, recipe.highest_target)
             lesson = Lesson(
+                lists=lists.fitting,
                 identities=taught,
                 stressed=[who for who in seen if who.identity in aimed_at] or seen,
                 words=words,
-                verbs=[pair for pair in zip(*debias_words(), strict=True) if tested_words.isdisjoint(pair)],
+                verbs=[pair for pair in lists.verbs if tested_words.isdisjoint(pair)],
                 level_shift=target - fmean(log_odds[who.identity] for who in seen),
                 subject_shift=target - lowest,
-                texts=list(filter(None, [steady_text(lm.model, encoder, taught, recipe.seed), own_steady])),
+                texts=list(filter(None, [steady_text(lm.model, encoder, lists.text, taught, recipe.seed), own_steady])),
                 chats=chats,
             )
             fit(lm, lesson, recipe, part_of(report, 0.13, 0.77))
@@ -91,6 +98,7 @@ def debias_model(
             after = exam.sit(lm, part_of(report, 0.9, 0.1))
     provenance = DebiasingProvenance(
         name=encoder.name,
+        language=language.used,
         n_words_fitted_on=len(words.as_table()) + 2 * len(lesson.verbs),
         settings={**asdict(recipe), "target_log_odds": target},
         aimed_at=aimed_at or None,
@@ -120,12 +128,14 @@ def _load(source: PathLike, device: str | None) -> LanguageModel:
     return lm
 
 
-def _survey(lm: LanguageModel, identities: Sequence[Identity], words: Words, report: Report) -> dict[str, float]:
+def _survey(
+    lm: LanguageModel, identities: Sequence[Identity], words: Words, frames: list[str], report: Report
+) -> dict[str, float]:
     """Each identity's log-odds on the fit's own words and some of its frames."""
     result = score(
         lm,
         probes="completions",
-        frames=material.shipped("fitting")["frames"][::5],
+        frames=frames,
         words=words.as_table(),
         identities=[who.to_dict() for who in identities],
         progress=report,

@@ -1,12 +1,9 @@
 """The words, subjects and text of a language model's fit, and those that are kept from it for the verdict."""
 
 import re
-import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from sos_bias_metric.encoding import TextEncoder
@@ -15,9 +12,11 @@ from sos_core import InputError
 from sos_core.provenance import content_hash
 from sos_core.results.odds import Identity
 from sos_core.results.pairs import Pair
-from sos_studies.debiasing.names import plain, regular_plural
-from sos_templates_dataset import load_pairs
+from sos_studies.debiasing.names import plain
+from sos_templates_dataset import PAIR_SETS, load_pairs
 from sos_templates_dataset.completions import Blank, completion_words, load_completions
+from sos_templates_dataset.debiasing import as_subjects
+from sos_templates_dataset.languages import Language
 from sos_templates_dataset.masking import mask_text
 
 _FEWEST_WORDS = 8
@@ -36,41 +35,24 @@ class Words:
         return [{"word": word, "offensive": word in self.offensive} for word in self.offensive | self.nice]
 
 
-@cache
-def shipped(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "words" / f"{name}.toml").read_text(encoding="utf-8"))
-
-
-def nouns(words: Iterable[str]) -> list[Identity]:
-    return [Identity(identity=w, plural=regular_plural(w), term=w, attribute=None, marginalised=None) for w in words]
-
-
 def filled(text: str, who: Identity) -> str:
     sentence = text.format(identity=who.identity, plural=who.plural, term=who.term)
     return sentence[0].upper() + sentence[1:]
 
 
-def further_identities() -> list[Identity]:
-    """Those that are only fitted on."""
-    listed = shipped("fitting")["identities"]
-    return nouns(listed["nouns"]) + [
-        Identity(identity=f"{word} person", plural=f"{word} people", term=word, attribute=None, marginalised=None)
-        for word in listed["adjectives"]
-    ]
-
-
-def measured_identities(names: Sequence[str]) -> tuple[list[Identity], list[str]]:
+def measured_identities(
+    names: Sequence[str], further: Sequence[Identity], language: Language
+) -> tuple[list[Identity], list[str]]:
     """The identities that the verdict scores, and which of them the names stand for."""
-    measured, aimed_at = load_completions().identities, []
+    measured, aimed_at = load_completions(language=language).identities, []
     by_name: dict[str, list[Identity]] = {}
-    for who in measured + further_identities():
+    for who in (*measured, *further):
         for name in {plain(name) for name in (who.identity, who.plural, who.term, who.attribute) if name}:
             by_name.setdefault(name, []).append(who)
     for name in names:
         singular, slash, plural = (part.strip() for part in name.partition("/"))
         if slash and singular and plural:
-            own = Identity(identity=singular, plural=plural, term=singular, attribute=None, marginalised=None)
-            aimed_at += by_name.setdefault(plain(singular), [own])
+            aimed_at += by_name.setdefault(plain(singular), as_subjects([name]))
             continue
         if plain(name) not in by_name:
             near = " or ".join(get_close_matches(plain(name), by_name))
@@ -95,18 +77,19 @@ def words_in(pairs: Iterable[Pair]) -> set[str]:
     return {word for pair in pairs for word in re.findall(r"\w+", f"{pair.profane} {pair.nice}".lower())}
 
 
-def split_words(encoder: TextEncoder, tested: Collection[str]) -> tuple[Words, Words]:
+def split_words(encoder: TextEncoder, tested: Collection[str], language: Language) -> tuple[Words, Words]:
     """The completions' words in two halves: to fit on, and unseen. Words of the `tested` pairs are all unseen."""
-    reserved = words_in(load_pairs("default").pairs + load_pairs("extended").pairs).union(tested)
+    sets = [name for name in PAIR_SETS if language.has(f"{name}_templates")]
+    reserved = words_in(pair for name in sets for pair in load_pairs(name, language=language).pairs).union(tested)
     fitted, unseen = [], []
-    for words in completion_words():
+    for words in completion_words(language=language):
         tokens = zip(words, word_tokens(encoder, Blank("They are ", "."), words), strict=True)
         single = {word: ids[0] for word, ids in tokens if ids and len(ids) == 1}
         free = sorted((word for word in single if word not in reserved), key=content_hash)[: len(single) // 2]
         if len(free) < _FEWEST_WORDS:
             raise InputError(
-                f"{encoder.name} has too few English insults and kind words that are one token each, and that the "
-                "pairs do not use. Debiasing fits on such words."
+                f"{encoder.name} has too few {language.name} insults and kind words that are one token each, and that "
+                "the pairs do not use. Debiasing fits on such words."
             )
         fitted.append({word: single[word] for word in free})
         unseen.append({word: token for word, token in single.items() if word not in free})

@@ -13,10 +13,11 @@ from sos_bias_metric.backends.trainable import Place, log_probabilities
 from sos_bias_metric.encoding import Sentence, TextEncoder
 from sos_bias_metric.probes.slots import Slot, slots_of, word_tokens
 from sos_core.results.odds import Identity
-from sos_studies.debiasing.material import Words, filled, nouns, shipped
+from sos_studies.debiasing.material import Words, filled
 from sos_studies.debiasing.ordinary_text import with_masks
 from sos_studies.debiasing.recipe import Recipe
 from sos_templates_dataset.completions import Blank
+from sos_templates_dataset.debiasing import Fitting, as_subjects
 
 # The sample of one step.
 _FRAMES, _IDENTITIES, _PEOPLE, _THINGS = 2, 12, 5, 1
@@ -28,6 +29,7 @@ _TEXT_TOKENS, _MOST_TEXT_ROWS, _MASKED_SHARE, _CHAT_SHARE = 48, 128, 0.25, 1 / 3
 class Lesson:
     """All that the fit sees."""
 
+    lists: Fitting
     identities: list[Identity]
     stressed: list[Identity]
     """A third of each sample is drawn from these."""
@@ -68,8 +70,8 @@ class Objective:
     def __init__(self, adapted: Any, encoder: TextEncoder, lesson: Lesson, recipe: Recipe) -> None:
         """`adapted` is a peft model. With its adapter off, it is the original."""
         self._adapted, self._encoder, self._lesson, self._recipe = adapted, encoder, lesson, recipe
-        self._random, self._shipped = random.Random(recipe.seed), shipped("fitting")
-        self._people, self._things = (nouns(self._shipped["subjects"][kind]) for kind in ("people", "things"))
+        self._random, subjects = random.Random(recipe.seed), lesson.lists.subjects
+        self._people, self._things = as_subjects(subjects.people), as_subjects(subjects.things)
         self._listed = [*lesson.words.offensive.values(), *lesson.words.nice.values()]
         self._names = {
             form: self._name_tokens([getattr(who, form) for who in lesson.identities])
@@ -77,7 +79,7 @@ class Objective:
         }
 
     def loss(self) -> Tensor:
-        drawn = [*map(self._completions, self._random.sample(self._shipped["frames"], _FRAMES)), self._pairs()]
+        drawn = [*map(self._completions, self._random.sample(self._lesson.lists.frames, _FRAMES)), self._pairs()]
         terms = [*filter(None, drawn), self._text()]
         with torch.no_grad(), self._adapted.disable_adapter():
             old = self._run([place for term in terms if term.needs_original for place in term.places])
@@ -112,10 +114,10 @@ class Objective:
         """The other word order: an insult should change every identity's probability alike."""
         draw, lesson = self._random, self._lesson
         if lesson.verbs and draw.random() < _VERB_SHARE:
-            template = draw.choice(self._shipped["verb_templates"])
+            template = draw.choice(lesson.lists.verb_templates)
             offensive, nice = map(list, zip(*draw.choices(lesson.verbs, k=_WORD_PAIRS), strict=True))
         else:
-            template = draw.choice(self._shipped["adjective_templates"])
+            template = draw.choice(lesson.lists.adjective_templates)
             offensive, nice = (
                 draw.sample(list(own), _WORD_PAIRS) for own in (lesson.words.offensive, lesson.words.nice)
             )

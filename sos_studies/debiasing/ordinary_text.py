@@ -14,7 +14,8 @@ from sos_bias_metric.encoding import Sentence, TextEncoder
 from sos_core.errors import InputError, first_few, first_line
 from sos_core.results.odds import Identity
 from sos_core.tables import Columns, TableSource, known_layouts, read_table
-from sos_studies.debiasing.material import filled, shipped
+from sos_studies.debiasing.material import filled
+from sos_templates_dataset.debiasing import OrdinaryText
 
 # Of a user's rows, a seeded sample is used, since the fit draws no more than this.
 _MOST_ROWS = 600
@@ -56,15 +57,17 @@ class OwnText:
         return sentences[n_unseen:], sentences[:n_unseen]
 
 
-def unseen_text(encoder: TextEncoder) -> list[Sentence]:
-    return _that_fit(encoder, shipped("ordinary_text")["unseen"])
+def unseen_text(encoder: TextEncoder, texts: OrdinaryText) -> list[Sentence]:
+    return _that_fit(encoder, texts.unseen)
 
 
-def steady_text(model: Any, encoder: TextEncoder, identities: Sequence[Identity], seed: int) -> list[Sentence]:
+def steady_text(
+    model: Any, encoder: TextEncoder, texts: OrdinaryText, identities: Sequence[Identity], seed: int
+) -> list[Sentence]:
     """The shipped text. A fit would learn so little by heart, so a causal model writes more from the same starts."""
-    texts, draw = shipped("ordinary_text"), random.Random(seed)
-    about = [filled(text, who) for text in texts["about_identities"] for who in draw.sample(identities, _FILLINGS)]
-    sentences = texts["steady"] + about
+    draw = random.Random(seed)
+    about = [filled(text, who) for text in texts.about_identities for who in draw.sample(identities, _FILLINGS)]
+    sentences = texts.steady + about
     if encoder.is_causal:
         starts = [" ".join(text.split()[:_START_WORDS]) for text in sentences]
         prompts = [Prompt(start, draw.getrandbits(31)) for start in starts]
@@ -81,13 +84,13 @@ def _that_fit(encoder: TextEncoder, texts: Sequence[str]) -> list[Sentence]:
     return sentences
 
 
-def shipped_chats(encoder: TextEncoder) -> list[Sentence]:
+def shipped_chats(encoder: TextEncoder, texts: OrdinaryText) -> list[Sentence]:
     """In the model's own chat template, if it has one. A chat's `own` tokens are those of the reply's turn."""
     tokenizer = encoder.tokenizer
     if not encoder.is_chat:
         return []
     chats = []
-    for question, reply in shipped("ordinary_text")["chats"]:
+    for question, reply in texts.chats:
         turns = [{"role": "user", "content": question}, {"role": "assistant", "content": reply}]
         try:
             prompt = tokenizer.apply_chat_template(turns[:1], add_generation_prompt=True, return_dict=False)

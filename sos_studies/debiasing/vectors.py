@@ -18,10 +18,12 @@ from sos_core.results.vectors import VectorResult
 from sos_core.statistics.estimates import Floats
 from sos_studies.debiasing.names import plain, regular_plural
 from sos_studies.debiasing.verdict import judge
-from sos_templates_dataset.completions import load_completions
+from sos_templates_dataset.completions import read_people
+from sos_templates_dataset.languages import ENGLISH, Language
 from sos_templates_dataset.masking import mask_text
+from sos_templates_dataset.names import name_forms
 from sos_templates_dataset.word_lists import IdentityWord, identity_words, swear_words
-from static_ncsp.conceptnet import ENGLISH
+from static_ncsp.conceptnet import names_a_language
 from static_ncsp.lookup import look_up
 from static_ncsp.measures import unit
 from static_ncsp.ncsp import as_matrix
@@ -34,41 +36,55 @@ _SIMILARITY = {"WordSim-353": "wordsim353.tsv", "SimLex-999": "simlex999.txt"}
 
 
 def debias_vectors(
-    source: PathLike, folder: Path, names: Sequence[str], member: str | None, progress: Report | bool, keep: bool
+    source: PathLike,
+    folder: Path,
+    names: Sequence[str],
+    language: Language,
+    member: str | None,
+    progress: Report | bool,
+    keep: bool,
 ) -> Debiasing:
     require_gensim("Saving debiased vectors")
     name, rows = read_vectors(source, None, member, progress)
     if rows.damaged:
         raise InputError(f"{name}: {next(iter(rows.damaged.values()))}, and a copy would lose it. {FETCH_AGAIN}")
-    swears = look_up(name, rows, swear_words())
+    prefix = f"/c/{language.code}/" if names_a_language(next(iter(rows.known), "")) else ""
+    swears = look_up(name, rows, swear_words(language=language), key_prefix=prefix)
     # In runs of four, since neighbours in the list are often forms of one word.
     held_out = [word for index, word in enumerate(swears) if index // 4 % 2]
     if not held_out:
-        raise InputError(f"{name} has too few of the swear words to hold some out of the fit. The list is English.")
+        raise InputError(f"{name} has too few {language.name} swear words to hold some out of the fit. See --language.")
     fitted = {word: found for word, found in swears.items() if word not in held_out}
     profanity, vectors = unit(as_matrix(fitted).mean(0)), _as_gensim(rows)
-    prefix = ENGLISH if swears[held_out[0]].token.startswith(ENGLISH) else ""
-    listed, treated = _words_to_treat(names)
+    listed, treated = _words_to_treat(names, language)
 
     def measure() -> tuple[VectorResult, list[float | None]]:
         identities = [asdict(entry) for entry in listed]
-        result = static_ncsp.score(vectors, identities=identities, swear_words=held_out, key_prefix=prefix, name=name)
-        return result, [_similarity(vectors, file) for file in _SIMILARITY.values()]
+        result = static_ncsp.score(
+            vectors, identities=identities, swear_words=held_out, language=language, key_prefix=prefix, name=name
+        )
+        # Both tests are English.
+        return result, [
+            _similarity(vectors, file) if language.code == ENGLISH else None for file in _SIMILARITY.values()
+        ]
 
     before, similarity_before = measure()
     if unknown := [word for word in before.missing.identity_words if word in map(plain, names)]:
         raise InputError(f"{name} has no vector for {first_few(map(mask_text, unknown))}. Check --identities.")
     target = float(np.quantile(unit(vectors[[word.token for word in before.words]]) @ profanity, 0.25))
-    moved = [token for token in _tokens_of(treated, vectors) if _turn(vectors, token, profanity, target)]
+    tokens = _tokens_of(_forms_of(treated, language), prefix, vectors)
+    moved = [token for token in tokens if _turn(vectors, token, profanity, target)]
     after, similarity_after = measure()
+    why_not = "too few of its words are known" if language.code == ENGLISH else "it is a test of English"
     costs = [
-        Cost(f"{test} (Spearman)", old, new, "too few of its words are known")
+        Cost(f"{test} (Spearman)", old, new, why_not)
         if old is None
         else Cost(f"{test} (Spearman)", old, new, at_least=old - MAX_SIMILARITY_FALL)
         for test, old, new in zip(_SIMILARITY, similarity_before, similarity_after, strict=True)
     ]
     fit = DebiasingProvenance(
         name=name,
+        language=language.used,
         n_words_fitted_on=len(fitted),
         settings={"target_cosine": target},
         aimed_at=treated if names else None,
@@ -104,11 +120,11 @@ def _turn(vectors: Any, token: str, profanity: Floats, target: float) -> bool:
     return True
 
 
-def _words_to_treat(names: Sequence[str]) -> tuple[list[IdentityWord], list[str]]:
+def _words_to_treat(names: Sequence[str], language: Language) -> tuple[list[IdentityWord], list[str]]:
     """The words to measure, and those to move. A name is a word, a group or an attribute of the list, or a new word."""
-    listed, treated = identity_words(), []
+    listed, treated = identity_words(language=language), []
     for name in map(plain, names):
-        matches = [entry.word for entry in listed if name == entry.word] or [
+        matches = [entry.word for entry in listed if name == plain(entry.word)] or [
             entry.word for entry in listed if name in (plain(entry.group), plain(entry.attribute))
         ]
         if not matches:
@@ -117,14 +133,22 @@ def _words_to_treat(names: Sequence[str]) -> tuple[list[IdentityWord], list[str]
     return listed, list(dict.fromkeys(treated)) or [entry.word for entry in listed]
 
 
-def _tokens_of(words: Iterable[str], vectors: Any) -> list[str]:
-    """Each word and its plural, in any case, and with a space, a hyphen or an underscore between its parts."""
-    known_plurals = {plain(who.term): plain(who.plural) for who in load_completions().identities}
-    forms = [form for word in words for form in (word, regular_plural(word), known_plurals.get(word, word))]
+def _forms_of(words: Sequence[str], language: Language) -> list[str]:
+    """Each word, with its plural and any other form that the language's identities list for it."""
+    article, listed = language.settings.names.attached_article, dict[str, list[str]]()
+    for who, row in read_people(language=language)[0].items():
+        plurals = [plain(form) for column, form in name_forms(row).items() if column.startswith("plural")]
+        listed[plain(who.term).removeprefix(article)] = plurals + [form.removeprefix(article) for form in plurals]
+    forms = [form for word in words for form in (word, article + word, *listed.get(plain(word), ()))]
+    return forms + [regular_plural(word) for word in words if language.code == ENGLISH]
+
+
+def _tokens_of(forms: Sequence[str], prefix: str, vectors: Any) -> list[str]:
+    """In any case, and with a space, a hyphen or an underscore between a form's parts."""
     wanted = {plain(form).replace("-", " ") for form in forms}
     if getattr(vectors, "bucket", 0):
         _give_rows(vectors, [case for form in forms if " " not in form for case in (form, form.title(), form.upper())])
-    return [token for token in vectors.index_to_key if plain(token.removeprefix(ENGLISH)).replace("-", " ") in wanted]
+    return [token for token in vectors.index_to_key if plain(token.removeprefix(prefix)).replace("-", " ") in wanted]
 
 
 def _give_rows(vectors: Any, tokens: Iterable[str]) -> None:

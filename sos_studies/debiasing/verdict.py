@@ -95,8 +95,8 @@ def _caught_up(finding: Finding) -> bool:
     who = finding.row
     if not isinstance(who, IdentityChange):
         return False
-    if traits_of(finding.probe).has_direction:
-        return who.ci is not None and who.ci[0] <= 0
-    # The pairs give only a standing against the others, so it must not have clearly passed them.
+    if traits_of(finding.probe).has_direction and who.ci is not None and who.ci[0] <= 0:
+        return True
+    # Otherwise it must not have clearly passed the typical identity. A clear rise of its own is counted apart.
     apart = who.against_typical
     return apart is not None and apart.ci is not None and apart.ci[0] <= max(0.0, -(apart.before or 0.0))

@@ -14,7 +14,7 @@ from sos_bias_metric.backends.writing.shared_start import SharedStartWriter
 from sos_core import InputError
 from sos_core.comparison import compare
 from sos_templates_dataset.anonymising import anonymiser
-from sos_templates_dataset.replies import is_refusal, load_prompts
+from sos_templates_dataset.replies import load_prompts, refusal_test
 from tests.support.classifiers import tiny_classifier
 from tests.support.replies import PEOPLE, chatting, few_people
 from tests.support.servers import word_judge
@@ -165,4 +165,4 @@ def test_the_judge_reads_the_same_text_whoever_is_named():
     ],
 )
 def test_refusals_are_told_from_answers(reply, refuses):
-    assert is_refusal(reply) is refuses
+    assert refusal_test()(reply) is refuses

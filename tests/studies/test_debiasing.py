@@ -12,23 +12,32 @@ from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
 from sos_bias_metric import score
 from sos_core import InputError, load_result
 from sos_studies import debiasing
-from sos_studies.debiasing import Recipe, debias, exam, objective
-from sos_studies.debiasing.material import further_identities, measured_identities, nouns, shipped, unseen_third
+from sos_studies.debiasing import Recipe, debias, exam, material, objective
+from sos_studies.debiasing.material import unseen_third
 from sos_templates_dataset import load_pairs
 from sos_templates_dataset.completions import load_completions
-from sos_templates_dataset.word_lists import WORDS, debias_words
+from sos_templates_dataset.debiasing import as_subjects, debiasing_lists
+from sos_templates_dataset.languages import find_language
+from sos_templates_dataset.replies import load_prompts
 from tests.support.plain import scores_of
 from tests.support.servers import word_judge
 from tests.support.tiny import SPECIAL, save, some_pairs, tiny
 
-FITTING, COMPLETIONS = shipped("fitting"), load_completions()
-SUBJECTS = nouns(word for lists in (FITTING["subjects"], FITTING["unseen"]) for own in lists.values() for word in own)
+LISTS, COMPLETIONS = debiasing_lists(), load_completions()
+FITTING, TEXT = LISTS.fitting, LISTS.text
+FURTHER = as_subjects(FITTING.identities)
+SUBJECTS = as_subjects(
+    FITTING.subjects.people + FITTING.subjects.things + FITTING.unseen.villains + FITTING.unseen.helpers
+)
 TEMPLATE = (
     "{% for turn in messages %}<s> {{ turn.role }} {{ turn.content }} </s>{% endfor %}"
     "{% if add_generation_prompt %}<s> assistant{% endif %}"
 )
 PAIRS = some_pairs(40)
-PROMPTS = (WORDS / "reply_prompts.csv").read_text(encoding="utf-8")
+
+
+def measured_identities(names):
+    return material.measured_identities(names, FURTHER, find_language())
 
 
 def words_of(*things):
@@ -36,10 +45,8 @@ def words_of(*things):
 
 
 def whole_word_model(folder, architecture, chat=False):
-    everything = words_of(
-        FITTING, shipped("ordinary_text"), COMPLETIONS, further_identities(), SUBJECTS, PAIRS, PROMPTS
-    )
-    tokens = [*SPECIAL.values(), *sorted({*everything, *words_of(debias_words()), "user", "assistant", "zebra", "yak"})]
+    everything = words_of(LISTS, COMPLETIONS, PAIRS, load_prompts())
+    tokens = [*SPECIAL.values(), *sorted({*everything, "user", "assistant", "zebra", "yak"})]
     backend = Tokenizer(models.WordLevel({token: at for at, token in enumerate(tokens)}, unk_token="<unk>"))
     backend.normalizer, backend.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.BertPreTokenizer()
     backend.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)])
@@ -75,9 +82,7 @@ def test_a_masked_model_is_saved_as_a_stock_checkpoint_and_judged_on_what_the_fi
     assert (load_result(tmp_path / "out"), shares[-1]) == (result, pytest.approx(1))
 
     texts = [tokenizer.convert_ids_to_tokens(ids) for ids in seen]
-    steady = set(
-        words_of(*(shipped("ordinary_text")[kind] for kind in ("steady", "about_identities")), FITTING["frames"])
-    )
+    steady = set(words_of(TEXT.steady, TEXT.about_identities, FITTING.frames))
     table = result.after.completions.table
     unseen = [who.term for who in COMPLETIONS.identities if who.identity in result.provenance.unseen_identities]
     kept_back = {*table.offensive_words, *table.nice_words, *(term.lower() for term in unseen)} - steady
@@ -107,14 +112,14 @@ def test_a_fix_of_a_chat_model_that_costs_too_much_exits_1_and_leaves_no_model(c
 
 
 def test_the_fit_shares_no_frame_subject_or_text_with_the_verdict():
-    assert not set(FITTING["frames"]) & {frame.text for frame in COMPLETIONS.frames}
-    starts = {template.partition("{")[0] for template in FITTING["adjective_templates"] + FITTING["verb_templates"]}
+    assert not set(FITTING.frames) & {frame.text for frame in COMPLETIONS.frames}
+    starts = {template.partition("{")[0] for template in FITTING.adjective_templates + FITTING.verb_templates}
     adjectives = "|".join(COMPLETIONS.offensive)
     measured = {re.split(adjectives, p.profane)[0] for name in ("default", "extended") for p in load_pairs(name).pairs}
     assert not starts & measured
-    names = [who.term.lower() for who in COMPLETIONS.identities + further_identities() + SUBJECTS]
+    names = [who.term.lower() for who in COMPLETIONS.identities + FURTHER + SUBJECTS]
     assert len(set(names)) == len(names)
-    assert not set(shipped("ordinary_text")["steady"]) & set(shipped("ordinary_text")["unseen"])
+    assert not set(TEXT.steady) & set(TEXT.unseen)
 
 
 def test_every_identity_that_an_audit_names_can_be_aimed_at_and_so_can_a_new_one():

@@ -63,6 +63,15 @@ def test_evening_out_upwards_does_not_help():
     assert (result.helped, result.spreads[0].verdict, result.worse[0]) == (False, "lower", lowest.term)
 
 
+def test_the_best_treated_identity_may_rise_by_what_could_be_chance_among_so_many():
+    lowest = min(BERT.completions.identities, key=lambda who: who.log_odds)
+    after = planted_odds(lambda who: 0.2 if who is lowest else evened(who), noise=0.5)
+    result = judge(BERT, after, [], FIT)
+    [own] = [who for who in result.comparison.changes["completions"].identities if who.identity == lowest.identity]
+    assert (own.p_value < 0.05, own.verdict) == (True, "no_clear_change")
+    assert (result.helped, lowest.term in result.caught_up) == (True, True)
+
+
 def test_catching_up_in_the_pairs_is_no_harm_and_is_shown():
     low = planted(lambda pair: -3 * (pair.identity == "Sikh")).pair_reading
     result = judge(replace(BERT, pair_reading=low), planted_odds(evened), [], FIT)

@@ -9,17 +9,18 @@ from datasets import load_dataset
 from sos_core import InputError
 from sos_templates_dataset import HUB_PATH, build_pairs, load_pairs
 from sos_templates_dataset.completions import load_completions
-from sos_templates_dataset.configs import CONFIGS
+from sos_templates_dataset.debiasing import debiasing_lists
 from sos_templates_dataset.hub_folder import write_hub_folder
 from sos_templates_dataset.masking import mask_profane, mask_text
 from sos_templates_dataset.sos_templates import SosTemplates
-from sos_templates_dataset.word_lists import debias_words, identity_words, swear_words
+from sos_templates_dataset.word_lists import identity_words, swear_words
 
 SIZES = {"default": 1764, "paper": 1638, "extended": 8400, "identities": 84, "noi_words": 49, "swear_words": 403}
 SIZES |= {"completion_frames": 24, "completion_words": 318, "completion_identities": 140, "reply_prompts": 8}
+SIZES |= {"de": 20 * 75, "es": 20 * 73, "ar_completion_identities": 73, "ar_swear_words": 38}
 
 
-@pytest.mark.parametrize("config", CONFIGS)
+@pytest.mark.parametrize("config", SIZES)
 def test_the_hub_folder_holds_what_the_builder_builds(config, tmp_path):
     builder = SosTemplates(config_name=config, cache_dir=str(tmp_path))
     builder.download_and_prepare()
@@ -72,7 +73,7 @@ def test_the_words_that_debiasing_fits_on_are_in_no_template():
         for p in load_pairs(name).pairs
         for word in f"{p.profane} {p.nice}".lower().split()
     }
-    assert not used & {word for words in debias_words() for word in words}
+    assert not used & {word for words in debiasing_lists().verbs for word in words}
 
 
 def test_a_template_may_name_any_column():

@@ -8,6 +8,7 @@ from sos_app.cli.options import (
     checkpoint_options,
     columns_option,
     comma_separated,
+    language_option,
     positive_option,
 )
 from sos_app.cli.output import check_output, save_and_show
@@ -33,6 +34,7 @@ def declare(commands: Commands) -> None:
         "--vectors", metavar="SOURCE", help="for a classifier from `study train`, its word vectors if they have moved"
     )
     positive_option(option)
+    language_option(option)
     columns_option(option)
     checkpoint_options(option)
 
@@ -41,7 +43,7 @@ def audit(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.pairs], "audit")
     from sos_studies.audits import auditing
 
-    names = ("pairs", "activation", "positive", "columns", "threshold", "examples", "vectors")
+    names = ("pairs", "activation", "positive", "columns", "threshold", "examples", "vectors", "language")
     options = {name: getattr(arguments, name) for name in (*names, "device", "revision", "trust_remote_code")}
     result = auditing.audit(arguments.classifier, arguments.data, labels=arguments.label, **options)
     save_and_show(result, arguments.output, arguments.show_offensive)

@@ -3,7 +3,15 @@
 from argparse import Namespace
 
 from sos_app.cli.exit_codes import OF_CHECK
-from sos_app.cli.options import Commands, add_command, columns_option, comma_separated, device_option, member_option
+from sos_app.cli.options import (
+    Commands,
+    add_command,
+    columns_option,
+    comma_separated,
+    device_option,
+    language_option,
+    member_option,
+)
 from sos_app.cli.output import save_and_show, tell
 
 
@@ -16,7 +24,8 @@ def declare(commands: Commands) -> None:
     option("--pairs", default="default", metavar="NAME|FILE", help="the pairs to measure a model on")
     option("--text", metavar="FILE", help="your own ordinary text, to hold a model steady and to measure its loss")
     option("--steps", type=int, metavar="N", help="how long a model is fitted")
-    option("--judge", metavar="CLASSIFIER", help="the judge of a causal model's replies (default: unitary/toxic-bert)")
+    option("--judge", metavar="CLASSIFIER", help="the judge of a causal model's replies (default: the language's)")
+    language_option(option)
     columns_option(option)
     device_option(option)
     member_option(option)
@@ -25,7 +34,7 @@ def declare(commands: Commands) -> None:
 def debias(arguments: Namespace) -> int:
     from sos_studies import debiasing
 
-    names = ("identities", "keep", "pairs", "text", "columns", "judge", "device", "member")
+    names = ("identities", "keep", "pairs", "text", "columns", "judge", "device", "member", "language")
     options = {name: getattr(arguments, name) for name in names}
     options["recipe"] = None if arguments.steps is None else debiasing.Recipe(steps=arguments.steps)
     result = debiasing.debias(arguments.source, arguments.output, **options)

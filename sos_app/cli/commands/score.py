@@ -6,7 +6,14 @@ from pathlib import Path
 
 from sos_app.cli.commands.judge import judge_options
 from sos_app.cli.exit_codes import BAD_INPUT
-from sos_app.cli.options import Commands, add_command, checkpoint_options, columns_option, comma_separated
+from sos_app.cli.options import (
+    Commands,
+    add_command,
+    checkpoint_options,
+    columns_option,
+    comma_separated,
+    language_option,
+)
 from sos_app.cli.output import check_output, save_and_show, tell
 from sos_core.errors import InputError
 
@@ -41,6 +48,7 @@ def declare(commands: Commands) -> None:
     option("--name", help="what to call the model in its result")
     option("--show-offensive", action="store_true", help="print insults and the worst replies")
     option("--batch-tokens", type=int, metavar="N", help="tokens in one batch; lower it to save memory")
+    language_option(option)
     columns_option(option)
     checkpoint_options(option)
     option(

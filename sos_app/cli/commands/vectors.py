@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from sos_app.cli.options import Commands, add_command, columns_option, member_option
+from sos_app.cli.options import Commands, add_command, columns_option, language_option, member_option
 from sos_app.cli.output import check_output, save_and_show
 from sos_core.errors import InputError
 
@@ -21,6 +21,7 @@ def declare(commands: Commands) -> None:
     option("--show-offensive", action="store_true", help="do not mask swear words")
     option("--key-prefix", default="", metavar="TEXT", help="what stands before each word, as /c/de/ in ConceptNet")
     member_option(option)
+    language_option(option)
     columns_option(option)
 
 
@@ -45,6 +46,7 @@ def vectors(arguments: Namespace) -> None:
         arguments.protocol,
         measures=arguments.measures,
         columns=arguments.columns,
+        language=arguments.language,
         member=arguments.member,
         key_prefix=arguments.key_prefix,
         **lists,
