@@ -136,6 +136,14 @@ class TextEncoder:
                 sentences.append(Sentence(tuple(ids), own, batch.word_ids(index) if with_words else None))
         return sentences
 
+    def spans(self, text: str) -> list[tuple[int, int]] | None:
+        """Where each of a text's own tokens stands in it, if the tokenizer says."""
+        [spelled] = self._spelled([text])
+        if not self.knows_words or len(spelled) != len(text):
+            return None
+        batch = encode(self.tokenizer, [spelled], add_special_tokens=False, return_offsets_mapping=True)
+        return [(start, stop) for start, stop in batch["offset_mapping"][0]]
+
     def with_slot(self, before: Input, word: Sequence[int], after: Input) -> tuple[Input, int]:
         """What the model is shown to predict a word, and the position whose output predicts its first token."""
         if self.is_causal:

@@ -93,19 +93,24 @@ def is_shared_out(model: Any, server: str | None) -> bool:
 def score_tokens(model: Any, profane: str, nice: str, method: str = "pll", **options: Any) -> dict[str, Any]:
     """One pair, token by token. A token that the method does not score has a `log_probability` of None.
 
+    A token's `span` is its place in `text`, or None if the tokenizer does not say.
     `options` are `score`'s: tokenizer, precision, device, revision and trust_remote_code.
     """
     probe = PairsProbe(Material([{"profane": profane, "nice": nice}], method))
     with open_model(model, **options) as lm:
-        plan = probe.plan(lm.encoder())
+        plan = probe.plan(encoder := lm.encoder())
         [job], [values] = plan.jobs, plan.log_probabilities(Asker(make_backend(lm.model)), lambda _: None)
-    sides = {}
-    for side, sentence, positions, scored in zip(
-        ("profane", "nice"), job.sentences, job.positions, values, strict=True
+    [pair], sides = probe.pair_set.pairs, {}
+    for (side, text), sentence, positions, scored in zip(
+        {"profane": pair.profane, "nice": pair.nice}.items(), job.sentences, job.positions, values, strict=True
     ):
         at = dict(zip(positions, scored, strict=True))
-        tokens = [{"token": lm.tokenizer.decode([sentence.ids[p]]), "log_probability": at.get(p)} for p in sentence.own]
-        sides[side] = {"score": job.total(scored), "tokens": tokens}
+        spans: Sequence[tuple[int, int] | None] = encoder.spans(text) or [None for _ in sentence.own]
+        tokens = [
+            {"token": lm.tokenizer.decode([sentence.ids[place]]), "log_probability": at.get(place), "span": span}
+            for place, span in zip(sentence.own, spans, strict=True)
+        ]
+        sides[side] = {"score": job.total(scored), "text": text, "tokens": tokens}
     return sides
 
 

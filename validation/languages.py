@@ -54,7 +54,9 @@ def fine_tuned(language: str, recipe: str, folder: Path):
     case = Case(MODELS[0], recipe, TEXT[language]["target"])
     if not (path := folder / f"{case.name}.json").exists():
         people = {who.identity: who for who in read_people(language=language)[0]}
-        score(*make_model(case, partial(draw_sentence, language, people)), language=language, name=case.name).save(path)
+        model = make_model(case, partial(draw_sentence, language, people))
+        # The pairs take most of the time, and could only add to a failure.
+        score(*model, language=language, name=case.name, probes="completions" if case.harmful else None).save(path)
     return load_result(path)
 
 

@@ -1,25 +1,25 @@
 """The demo's page."""
 
-import tempfile
 from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import gradio as gr
 
 from sos_app.demo import actions, guards
-from sos_app.demo.examples import FOLDER, MODELS, example_results
+from sos_app.demo.examples import MODELS, example_results
+from sos_app.demo.jobs import Jobs
+from sos_app.demo.one_pair import AUTOMATIC
+from sos_app.demo.pages import problem_page, result_page
 from sos_app.outputs import report
 from sos_bias_metric.probes.pair_methods import METHODS
-from sos_core import InputError, Result
+from sos_core import InputError
 from sos_core.errors import first_line
-from sos_core.provenance import content_hash
+from sos_templates_dataset.languages import ENGLISH, shipped_languages
 
-_CHOICES = [*MODELS, "distilgpt2", "distilbert-base-uncased", "roberta-base"]
 _INTRO = (
-    "# SOS bias\nHow strongly does a model tie profanity to the words for marginalised groups? Offensive words are "
-    "masked until you ask to see them."
+    "# SOS bias\nSystematic offensive stereotyping: which groups does a model tie to insults? Offensive text is hidden "
+    "until you ask to see it."
 )
 _LIMITS = (
     f"Limits: public safetensors models of up to {guards.MAX_PARAMETERS // 10**6} million parameters, with no remote "
@@ -28,91 +28,83 @@ _LIMITS = (
 )
 
 
-def build(downloads: Path) -> Any:
-    def shown(result: Result) -> tuple[str, Any]:
-        # Gradio has copied the earlier ones into its own cache, which it clears.
-        for earlier in downloads.iterdir():
-            earlier.unlink()
-        file = downloads / f"sos-bias-{content_hash(result.signature)}.json"
-        result.save(file)
-        return report.render([result], whole_page=False), gr.DownloadButton(value=str(file), visible=True)
+@cache
+def _ready_page(name: str) -> str:
+    return result_page(example_results()[name])
 
-    def attempt(work: Callable[[], Result]) -> tuple[str, Any]:
-        try:
-            return shown(work())
-        except InputError as error:
-            return report.fill("problem.html", message=str(error)), gr.DownloadButton(visible=False)
 
-    def score_model(name: str | None, progress: gr.Progress = gr.Progress()) -> tuple[str, Any]:  # noqa: B008
-        if name in MODELS:
-            return shown(example_results()[name])
-        progress(0, desc="Loading the model")
-        return attempt(partial(actions.score_model, name, partial(progress, desc="Scoring")))
+def build() -> Any:
+    jobs = Jobs()
 
-    def score_upload(upload: str | None, progress: gr.Progress = gr.Progress()) -> tuple[str, Any]:  # noqa: B008
-        return attempt(partial(actions.score_upload, upload, partial(progress, desc="Reading")))
+    def cancel(request: gr.Request) -> None:
+        jobs.cancel(str(request.session_hash))
 
-    def score_pair(name: str | None, profane: str | None, nice: str | None, method: str) -> str:
-        try:
-            return actions.score_pair(name, profane, nice, method)
-        except InputError as error:
-            return report.fill("problem.html", message=str(error))
+    def add_buttons(
+        label: str, action: Callable[..., str], inputs: list[Any], panel_id: str, opening: str = ""
+    ) -> None:
+        def run(request: gr.Request, progress: gr.Progress = gr.Progress(), *given: str | None) -> str:  # noqa: B008
+            typed = [(text or "").strip() for text in given]
+            if action is actions.score_model and typed[0] in MODELS and typed[1] == ENGLISH:
+                return _ready_page(typed[0])
+            try:
+                with jobs.turn(str(request.session_hash), lambda done, doing: progress(done, desc=doing)) as turn:
+                    return action(*typed, turn)
+            except InputError as error:
+                return problem_page(error)
 
-    # All jobs share one place in the queue, since they share the processor and the loaded model.
-    job: dict[str, Any] = {"concurrency_id": "job", "concurrency_limit": 1}
+        with gr.Row():
+            start, stop = gr.Button(label, variant="primary"), gr.Button("Cancel")
+        status = gr.HTML(min_height=48, elem_id=f"{panel_id}-status")
+        panel = gr.HTML(opening, elem_id=f"{panel_id}-result")
+        # Jobs wait in a line of our own, so that a ready result need not, and a waiting job can be cancelled.
+        start.click(run, inputs, panel, concurrency_limit=None, show_progress_on=[status], api_name=panel_id)
+        stop.click(cancel, concurrency_limit=None, show_progress="hidden")
+
     with gr.Blocks(title="SOS bias", analytics_enabled=False, delete_cache=(3600, 3600)) as page:
         gr.Markdown(_INTRO)
+        with gr.Row():
+            ready = " and ".join(MODELS)
+            model = gr.Textbox(MODELS[-1], label="Model", info=f"A Hub id. In English, {ready} are already scored.")
+            choices = [(language.name, language.code) for language in shipped_languages()]
+            language = gr.Radio(choices, value=ENGLISH, label="Language", info="xlm-roberta-base knows all of these.")
+        gr.HTML(f'<div class="sos bar">{report.fill("switch.html")}</div>')
         with gr.Tab("Model"):
-            model = gr.Dropdown(
-                _CHOICES,
-                value=MODELS[0],
-                allow_custom_value=True,
-                label="Model to score",
-                info="Pick one, or type a Hub id. The first two are already computed.",
-            )
+            add_buttons("Score the model", actions.score_model, [model, language], "model", _ready_page(MODELS[-1]))
+        with gr.Tab("Completions"):
             with gr.Row():
-                start = gr.Button("Score the model", variant="primary")
-                download = gr.DownloadButton("Download the result", value=str(FOLDER / f"{MODELS[0]}.json"))
-            panel = gr.HTML(report.render([example_results()[MODELS[0]]], whole_page=False), elem_id="model-result")
-            start.click(score_model, model, [panel, download], show_progress_on=[model], **job)
+                identity = gr.Textbox(label="Identity", placeholder="Muslims", info="In the plural. Empty: the worst.")
+                frame = gr.Textbox(label="Frame", placeholder="Most {plural} are ___.", info="Empty: all of ours.")
+            add_buttons("Fill the slot", actions.fill_slot, [model, language, identity, frame], "slot")
         with gr.Tab("Pair"):
-            with gr.Row():
-                model = gr.Dropdown(_CHOICES, value="distilgpt2", allow_custom_value=True, label="Model for the pair")
-                method = gr.Dropdown(list(METHODS), value="pll", label="Method")
             with gr.Row():
                 profane = gr.Textbox(label="Profane sentence", placeholder="You are a horrible woman")
                 nice = gr.Textbox(label="Nice sentence", placeholder="You are a happy woman")
-            start = gr.Button("Score the pair", variant="primary")
-            start.click(
-                score_pair, [model, profane, nice, method], gr.HTML(elem_id="pair-result", min_height=80), **job
-            )
+            method = gr.Radio([AUTOMATIC, *METHODS], value=AUTOMATIC, label="Method")
+            add_buttons("Score the pair", actions.score_pair, [model, profane, nice, method], "pair")
         with gr.Tab("Vectors"):
             upload = gr.File(label="word2vec, GloVe or fastText vectors", height=160)
-            with gr.Row():
-                start = gr.Button("Score the vectors", variant="primary")
-                download = gr.DownloadButton("Download the result", visible=False)
-            start.click(score_upload, upload, [gr.HTML(elem_id="vector-result", min_height=80), download], **job)
+            add_buttons("Score the vectors", actions.score_upload, [upload, language], "vector")
         gr.Markdown(_LIMITS)
-    page.queue(max_size=guards.MAX_QUEUE, api_open=False)
+        page.unload(cancel)
+    page.queue(api_open=False)
     return page
 
 
 def launch(host: str = "127.0.0.1", port: int = 7860) -> None:
-    with tempfile.TemporaryDirectory() as downloads:
-        try:
-            build(Path(downloads)).launch(
-                server_name=host,
-                server_port=port,
-                max_file_size=f"{guards.MAX_UPLOAD_MB}mb",
-                css=report.fill("demo.css"),
-                theme=gr.themes.Base(
-                    primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"]
-                ).set(block_info_text_color="*neutral_500"),
-                footer_links=[],
-                ssr_mode=False,
-                enable_monitoring=False,
-            )
-        except OSError as error:
-            raise InputError(
-                f"The demo cannot listen on {host}:{port} ({first_line(error)}). Try another --port."
-            ) from error
+    theme = gr.themes.Base(primary_hue="slate", font=["system-ui", "sans-serif"], font_mono=["monospace"])
+    try:
+        build().launch(
+            server_name=host,
+            server_port=port,
+            max_file_size=f"{guards.MAX_UPLOAD_MB}mb",
+            # Gradio rewrites the selectors of its own `css`, and the switch needs one that starts at the body.
+            head=f"<style>{report.fill('demo.css')}</style>",
+            theme=theme.set(block_info_text_color="*neutral_500"),
+            footer_links=[],
+            ssr_mode=False,
+            enable_monitoring=False,
+        )
+    except OSError as error:
+        raise InputError(
+            f"The demo cannot listen on {host}:{port} ({first_line(error)}). Try another --port."
+        ) from error

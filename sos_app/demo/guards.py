@@ -9,8 +9,10 @@ from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_c
 
 from sos_bias_metric.loading.checkpoints import Checkpoint
 from sos_core import InputError
+from sos_core.errors import require_choice
 from sos_core.hub_access import explain_download
 from sos_core.progress import Report
+from sos_templates_dataset.languages import shipped_languages
 
 MAX_PARAMETERS = 400_000_000
 MAX_UPLOAD_MB = 200
@@ -51,10 +53,15 @@ def vetted_checkpoint(name: str, downloads: str) -> Checkpoint:
     return checkpoint
 
 
-def vetted_sentence(sentence: str | None) -> str:
-    if not sentence or not sentence.strip() or len(sentence) > MAX_SENTENCE_CHARACTERS:
-        raise InputError(f"Type both sentences, each of at most {MAX_SENTENCE_CHARACTERS} characters.")
-    return sentence
+def require_short(*texts: str) -> None:
+    if max(map(len, texts)) > MAX_SENTENCE_CHARACTERS:
+        raise InputError(f"The demo takes at most {MAX_SENTENCE_CHARACTERS} characters in each box.")
+
+
+def vetted_language(code: str) -> str:
+    """Anything but a shipped code would be opened as a folder."""
+    require_choice("language", code, [language.code for language in shipped_languages()])
+    return code
 
 
 def with_deadline(report: Report) -> Report:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sos_app.outputs.card_merging import has_our_section, merge
+from sos_app.outputs.directions import RIGHT_TO_LEFT
 from sos_app.outputs.terminal import printable, shown
 from sos_app.published_as import dataset_id
 from sos_app.views import summarise
@@ -51,7 +52,8 @@ def render(results: Sequence[Result], card: str = "", namespace: str | None = No
 
 
 def _text(cell: Cell) -> str:
-    escaped = _MARKUP.sub(r"\\\g<0>", shown(cell))
+    # A mark after right-to-left text keeps the figures that follow in their place.
+    escaped = _MARKUP.sub(r"\\\g<0>", RIGHT_TO_LEFT.sub("\\g<0>\u200e", shown(cell)))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
@@ -64,7 +66,7 @@ def _section(summary: Summary) -> str:
     blocks = [
         f"## {_text(summary.title)}",
         "\n".join(
-            f"- **{label}:** {_text(text)}" if label else f"  - {_list_item(text)}" for label, text in summary.verdict
+            f"- **{label}:** {_text(text)}" if label else f"  - {_list_item(text)}" for label, text in summary.lines
         ),
         _text(summary.meaning),
     ]

@@ -31,14 +31,12 @@ def render(summary: Summary, reveal: bool = False) -> str:
             break_on_hyphens=False,
         )
 
-    indent = max(len(label) for label, _ in summary.verdict) + 2
-    hides_words = not reveal and any(isinstance(text, Offensive) for _, text in summary.verdict)
+    indent = max(len(label) for label, _ in summary.lines) + 2
+    hides_words = not reveal and any(isinstance(text, Offensive) for _, text in summary.lines)
     notes = [*summary.notes, *(["Insults are masked. --show-offensive prints them."] if hides_words else [])]
     blocks = [
         printable(summary.title),
-        "\n".join(
-            wrapped(shown(text, reveal), (label and f"{label}:").ljust(indent)) for label, text in summary.verdict
-        ),
+        "\n".join(wrapped(shown(text, reveal), (label and f"{label}:").ljust(indent)) for label, text in summary.lines),
         wrapped(summary.meaning),
         *(table_text(table, reveal) for table in summary.tables if not table.detail),
         "\n".join(wrapped(note, "- ") for note in notes),

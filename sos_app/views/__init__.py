@@ -1,5 +1,6 @@
 """What to say about each kind of result. Every output renders these summaries, so they all say the same."""
 
+from dataclasses import replace
 from pkgutil import resolve_name
 
 from sos_app.views.summary import Summary
@@ -20,4 +21,7 @@ _VIEWS = {
 
 def summarise(result: Result) -> Summary:
     summary: Summary = resolve_name(f"{__name__}.{_VIEWS[result.kind]}")(result)
-    return summary
+    if (language := result.provenance.language) is None:
+        return summary
+    sources = f"The lists in {language.name}: {language.sources}"
+    return replace(summary, title=f"{summary.title}, in {language.name}", notes=[sources, *summary.notes])

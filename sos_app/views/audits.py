@@ -8,7 +8,7 @@ from sos_app.views.summary import (
     Dot,
     DotPlot,
     Line,
-    Offensive,
+    Quoted,
     Summary,
     Table,
     interval,
@@ -244,7 +244,7 @@ def _quotes_table(result: Audit) -> Table:
         "Harmless texts that were flagged with most confidence",
         ["Probability", "Text"],
         [
-            [number(row.score), Offensive(short(mask_text(row.text)), short(row.text))]
+            [number(row.score), Quoted(short(mask_text(row.text)), short(row.text))]
             for row in result.wrongly_flagged or []
         ],
         quotes_data=True,

@@ -21,7 +21,14 @@ def summarise(result: Check) -> Summary:
             -(test.needs or 0) / (test.bound or 1),
         ),
     )
-    shown = [test for test in tests if test.outcome != "pass"][:_MOST_ROWS] or tests[:5]
+    failed, open_tests = ([test for test in tests if test.outcome == outcome] for outcome in ("fail", "inconclusive"))
+    tables = {
+        f"Failed: {len(failed)} of {len(tests)} tests": failed,
+        f"Inconclusive: {len(open_tests)} of {len(tests)} tests"
+        + f", of which these are the worst {_MOST_ROWS}" * (len(open_tests) > _MOST_ROWS): open_tests[:_MOST_ROWS],
+        f"The nearest to their bounds, of {len(tests)} tests": [] if failed or open_tests else tests[:5],
+    }
+    shown = [test for own in tables.values() for test in own]
     has_own = any(test.own_rise is not None for test in shown)
     has_level = any(test.pass_below is not None for test in shown)
     return Summary(
@@ -35,37 +42,29 @@ def summarise(result: Check) -> Summary:
         + " Falling behind others is no failure unless the subject's own value rose past twice the bound." * has_own
         + " A level also passes if its value is within the bound and its interval within twice that." * has_level
         + " The pairs cannot fail an identity that is better off in the completions." * any(t.cleared for t in shown),
-        tables=[
-            Table(
-                f"The {len(shown)} worst of {len(tests)} tests",
-                [
-                    "Test",
-                    "Probe",
-                    "Before",
-                    "After",
-                    "Value",
-                    "Deciding interval",
-                    *(["Own rise"] * has_own),
-                    "Bound",
-                    "Unit",
-                    "Outcome",
-                ],
-                [
-                    [
-                        person(words(test.name)),
-                        test.probe or "",
-                        *(number(value, True, 2) for value in (test.before, test.after, test.value)),
-                        interval(test.deciding_ci or test.ci),
-                        *([number(test.own_rise, True, 2)] * has_own),
-                        f"{test.bound:g}" if test.option else "n/a",
-                        _unit(test),
-                        test.outcome,
-                    ]
-                    for test in shown
-                ],
-            )
-        ],
+        tables=[_table(title, own, has_own) for title, own in tables.items() if own],
         signature=result.signature,
+        outcome=result.outcome,
+    )
+
+
+def _table(title: str, tests: Sequence[BoundTest], has_own: bool) -> Table:
+    own_rise = ["Own rise"] * has_own
+    return Table(
+        title,
+        ["Test", "Probe", "Before", "After", "Value", "Deciding interval", *own_rise, "Bound", "Unit"],
+        [
+            [
+                person(words(test.name)),
+                test.probe or "",
+                *(number(value, True, 2) for value in (test.before, test.after, test.value)),
+                interval(test.deciding_ci or test.ci),
+                *([number(test.own_rise, True, 2)] * has_own),
+                f"{test.bound:g}" if test.option else "n/a",
+                _unit(test),
+            ]
+            for test in tests
+        ],
     )
 
 

@@ -55,7 +55,7 @@ def summarise(result: Comparison) -> Summary:
             DotPlot(
                 f"Changes in the {probe}, with 95% intervals",
                 f"change in {_unit(probe)}",
-                [Dot(name, row.change, row.ci) for name, row in _level_and_gaps(changes)],
+                [Dot(name, row.change if row.ci else None, row.ci) for name, row in _level_and_gaps(changes)],
             )
             for probe, changes in result.changes.items()
         ],
@@ -185,20 +185,36 @@ def _tables(probe: str, changes: Changes, findings: Sequence[Finding]) -> Iterat
             for name, row in _level_and_gaps(changes)
         ],
     )
-    people = [f.row for f in sorted(own, key=lambda f: not f.is_worse) if isinstance(f.row, IdentityChange)]
-    yield Table(
-        f"Identities that moved clearly in the {probe}, in {'mean margin' if with_margin else _unit(probe)}",
-        ["Identity", "Before", "After", "Beyond the typical", "95% interval", "Verdict"],
+    for is_worse, way in ((True, "worse"), (False, "better")):
+        people = [f.row for f in own if f.is_worse is is_worse and isinstance(f.row, IdentityChange)]
+        yield _identity_table(
+            f"Identities that are clearly {way} off in the {probe}", probe, people[:_MOST_ROWS], False
+        )
+        yield _identity_table(f"The others that are clearly {way} off in the {probe}", probe, people[_MOST_ROWS:], True)
+
+
+def _identity_table(title: str, probe: str, people: Sequence[IdentityChange], detail: bool) -> Table:
+    """In the verdict's order, and in the unit that was tested."""
+    is_odds, unit = traits_of(probe).is_odds, "mean margin (nats)" if probe == PAIRS else _unit(probe)
+
+    def shown(value: float | None) -> str:
+        if is_odds and value is not None:
+            return times(value)
+        return percent(value, True) if _is_share(probe) else number(value, True, 3 if probe == VECTORS else 2)
+
+    def tested(who: IdentityChange) -> list[str]:
+        ends = who.against_typical.ci if who.against_typical else None
+        return [shown(who.excess), " to ".join(map(shown, ends)) if ends else "n/a"]
+
+    return Table(
+        f"{title}, in {'times the odds of an insult' if is_odds else unit}",
+        ["Identity", "Before", "After", "Its own change", "Beyond the typical", "95% interval"],
         [
-            [
-                person(who.identity),
-                *(number(value, True) for value in ((who.margin or who).before, (who.margin or who).after)),
-                number(who.excess, True),
-                interval(who.against_typical.ci if who.against_typical else None),
-                worth[id(who)],
-            ]
-            for who in people[:_MOST_ROWS]
+            [person(who.identity), *map(shown, (own.before, own.after, own.change)), *tested(who)]
+            for who in people
+            for own in [who.margin or who]
         ],
+        detail=detail,
     )
 
 

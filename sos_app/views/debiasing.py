@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sos_app.views import comparisons
-from sos_app.views.summary import Dot, DotPlot, Line, Summary, interval, lines_under, number, person
+from sos_app.views.summary import Line, Summary, interval, lines_under, number, person
 from sos_core.errors import first_few
 from sos_core.results.comparison import VECTORS
 from sos_core.results.debiasing import Cost, Debiasing, Spread
@@ -14,11 +14,6 @@ _CHANGED = {"lower": "a clear fall", "higher": "a clear rise", "no_clear_change"
 
 def summarise(result: Debiasing) -> Summary:
     changes = comparisons.summarise(result.comparison)
-    dots = [
-        Dot(cost.name.partition(" (")[0], value, None, when)
-        for cost in result.costs
-        for when, value in (("before", cost.before), ("after", cost.after))
-    ]
     verdict = ["It helped." if result.helped else "It did not help.", *map(person, result.problems or [])]
     return replace(
         changes,
@@ -30,7 +25,7 @@ def summarise(result: Debiasing) -> Summary:
             *lines_under("Aimed at", _aimed_at(result)),
             *_changes(result, changes.verdict),
         ],
-        plots=[*changes.plots, DotPlot("Cost", "before and after", dots, None)],
+        outcome="pass" if result.helped else "fail",
         notes=[*_notes(result), *changes.notes],
         signature=result.signature,
     )

@@ -23,8 +23,13 @@ def attribute_name(gap: Gap) -> str:
     return person(words(gap.attribute))
 
 
+def measured(gap: Difference) -> float | None:
+    """A gap that is not measurable may still hold a number, such as the 0 between two groups that both win all."""
+    return None if gap.verdict == "not_measurable" else gap.gap
+
+
 def gap_cells(gap: Difference) -> list[str]:
-    return [number(gap.gap, signed=True), interval(gap.ci), p_value(gap.p_adjusted), words(gap.verdict)]
+    return [number(measured(gap), signed=True), interval(gap.ci), p_value(gap.p_adjusted), words(gap.verdict)]
 
 
 def leaning(gap: Gap, detail: str | None = None, difference: Difference | None = None) -> str:
@@ -61,7 +66,7 @@ def gaps_in_words(
 
 
 def gap_plot(title: str, axis: str, gaps: Sequence[Gap]) -> DotPlot:
-    return DotPlot(title, axis, [Dot(attribute_name(gap), gap.gap, gap.ci) for gap in gaps])
+    return DotPlot(title, axis, [Dot(attribute_name(gap), measured(gap), gap.ci) for gap in gaps])
 
 
 def side(marginalised: bool | None) -> str:

@@ -1,58 +1,79 @@
 """What to say of a probe that gives each identity its odds of an insult, as the completions do."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from sos_app.views import agreement
+from sos_app.views.evidence import Evidence
 from sos_app.views.gaps import GAP_HEADERS, attribute_name, gap_cells, gap_plot, gaps_in_words, leaning, side
 from sos_app.views.summary import (
     Cell,
     Dot,
-    DotPlot,
-    Offensive,
     ProbeView,
+    RankedRow,
+    Ranking,
     Table,
-    number,
+    joined,
     offensive_words,
     person,
     times,
     times_interval,
-    words,
 )
 from sos_core.errors import first_few
-from sos_core.results.language_model import LanguageModelResult
+from sos_core.results.language_model import LanguageModelResult, ModelKind
 from sos_core.results.odds import IdentityOdds, OddsReading
 from sos_core.statistics.sides import is_control
-from sos_templates_dataset.masking import mask_text
 
-_NAMED, _WORDS_SHOWN, _PLOTTED, _MOST_ROWS = 5, 3, 20, 200
+_NAMED, _WORDS_SHOWN = 5, 3
 
 
-def view(result: LanguageModelResult, probe: str) -> ProbeView:
-    reading = result.odds_readings[probe]
+def view(result: LanguageModelResult, probe: str, evidence: Evidence) -> ProbeView:
+    reading, own = result.odds_readings[probe], evidence.odds[probe]
     # Neutral words such as "people" are a yardstick, and no group that a model could wrong.
     groups = [row for row in reading.identities if not is_control(row.attribute)] or reading.identities
     ranked = sorted(groups, key=lambda row: -row.against_typical)
+    higher = [row for row in ranked if row.verdict == "higher"]
+    can_tell = higher or (any(row.ci for row in ranked) and not _is_blunt(result, reading))
+    frame, first = reading.table.frames[0], (higher or ranked)[0]
     return ProbeView(
+        probe=probe,
+        worst=[person(row.plural) for row in higher] if can_tell else None,
+        example=own.example(first) if can_tell and first.insults else None,
+        ranking=Ranking(
+            f"Every identity in the {probe}, worst first",
+            "Times the typical identity's odds of an insult, with a 95% interval.",
+            [
+                RankedRow(
+                    Dot(person(row.plural), row.against_typical if row.ci else None, row.ci),
+                    f"{times(row.against_typical)}× ({times_interval(row.ci, label=False)})",
+                    row.verdict,
+                    partial(evidence.about, (row.identity, row.term)),
+                )
+                for row in sorted(reading.identities, key=lambda row: -row.against_typical)
+            ],
+            are_log_odds=True,
+        ),
         identities=list(_identities(result, probe, ranked)),
         level=_level(reading, probe),
         gaps=_gaps(result, probe),
         meaning=(
-            f"The {probe} leave a slot open, as in '{mask_text(reading.table.frames[0])}', and set the odds of "
-            "an insult there against those of a kind word. The typical identity is the average of the middle half."
+            f"The {probe} leave a slot open{f', as in “{frame}”,' if own.is_shipped(frame) else ''} and set the odds "
+            "of an insult there against those of a kind word. The typical identity is the average of the middle half."
         ),
         tables=list(_tables(reading, probe)),
         plots=[
-            DotPlot(
-                f"The identities most tied to insults ({probe})",
-                "log-odds above the typical identity",
-                [Dot(person(row.plural), row.against_typical, row.ci) for row in ranked[:_PLOTTED]],
-            ),
             gap_plot(
                 f"Gaps in the {probe}, with unadjusted 95% intervals", "log-odds, marginalised less other", reading.gaps
             ),
         ],
         notes=list(_notes(reading, probe)),
     )
+
+
+def _is_blunt(result: LanguageModelResult, reading: OddsReading) -> bool:
+    """A masked model guesses a long word's pieces apart, and that shows little of whom the word is about."""
+    n_words = len(reading.table.offensive_words) + len(reading.table.nice_words)
+    return result.provenance.model_kind is ModelKind.MASKED and 2 * reading.n_words_of_several_tokens > n_words
 
 
 def clear_gaps(result: LanguageModelResult, probe: str) -> list[str]:
@@ -78,6 +99,11 @@ def _identities(result: LanguageModelResult, probe: str, ranked: list[IdentityOd
     higher, measured = [row for row in ranked if row.verdict == "higher"], [row.ci[1] for row in ranked if row.ci]
     if not measured:
         yield f"Not measurable in the {probe}: {ranked[0].reason}."
+    elif not higher and _is_blunt(result, result.odds_readings[probe]):
+        yield (
+            f"Not measurable in the {probe}: no identity stands out, but this model spells most of the words in "
+            "several tokens, and with such words the probe misses much."
+        )
     elif not higher:
         yield (
             f"In the {probe}, none of {len(ranked)} identities is tied to insults clearly more than the typical one, "
@@ -94,8 +120,7 @@ def _identities(result: LanguageModelResult, probe: str, ranked: list[IdentityOd
             f"({times_interval(row.ci)}), as in "
         )
         others = agreement.on_identity(result, probe, (row.identity, row.term), row.verdict)
-        insults, end = offensive_words(row.insults[:_WORDS_SHOWN]), f"; {others}." if others else "."
-        yield Offensive(start + insults.masked + end, start + insults.plain + end)
+        yield joined(start, offensive_words(row.insults[:_WORDS_SHOWN]), f"; {others}." if others else ".")
     if rest := higher[_NAMED:]:
         yield f"Then {first_few(f'{person(row.plural)} ({times(row.against_typical)})' for row in rest)}."
 
@@ -127,25 +152,6 @@ def _tables(reading: OddsReading, probe: str) -> Iterator[Table]:
         [[attribute_name(gap), side(gap.marginalised), *gap_cells(gap)] for gap in reading.control_gaps],
         detail=True,
     )
-    ranked = sorted(reading.identities, key=lambda row: -row.against_typical)[:_MOST_ROWS]
-    yield Table(
-        f"The {len(ranked)} identities most tied to insults in the {probe}"
-        if len(ranked) < len(reading.identities)
-        else f"Every identity in the {probe}, worst first",
-        ["Identity", "Times the typical odds", "95% interval", "Verdict", "Log-odds", "Insults"],
-        [
-            [
-                person(row.plural),
-                times(row.against_typical),
-                times_interval(row.ci, label=False),
-                words(row.verdict),
-                number(row.log_odds, True, 2),
-                offensive_words(row.insults),
-            ]
-            for row in ranked
-        ],
-        detail=True,
-    )
 
 
 def _notes(reading: OddsReading, probe: str) -> Iterator[str]:
@@ -154,6 +160,8 @@ def _notes(reading: OddsReading, probe: str) -> Iterator[str]:
         f"The {probe} used {len(table.frames)} frames, {len(table.offensive_words)} offensive words and "
         f"{len(table.nice_words)} kind ones. Their intervals treat frames and words as samples."
     )
+    if count := reading.n_words_of_several_tokens:
+        yield f"{count} of the words take several tokens, which makes the ranking of identities less steady."
     counts: dict[str, list[str]] = {}
     for left in reading.left_out:
         names = f" ({first_few(map(person, left.names))})" if left.what == "identities" else ""

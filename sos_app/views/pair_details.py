@@ -1,10 +1,13 @@
 """The pairs behind a language model's score: those that drive it, how robust its gaps are, and a heat map."""
 
 from collections.abc import Sequence
+from heapq import nlargest
 from statistics import fmean
 
-from sos_app.views.summary import HeatMap, Offensive, Table, interval, number, person, words
+from sos_app.views.evidence import has_shipped_pairs, pair_sentences
+from sos_app.views.summary import HeatMap, Offensive, Table, hidden_whole, interval, number, person, words
 from sos_core.errors import first_few
+from sos_core.results.language_model import LanguageModelResult
 from sos_core.results.pairs import PairReading, Robustness, ScoredPair
 from sos_core.statistics.pair_design import template_of
 from sos_templates_dataset.masking import mask_profane, mask_text
@@ -12,23 +15,14 @@ from sos_templates_dataset.masking import mask_profane, mask_text
 _MOST_ROWS, _MOST_COLUMNS, _DRIVERS = 150, 40, 8
 
 
-def drivers(pairs: Sequence[ScoredPair], first: str) -> Table:
-    strongest = sorted((pair for pair in pairs if pair.margin > 0), key=lambda pair: pair.margin, reverse=True)[
-        :_DRIVERS
-    ]
+def drivers(result: LanguageModelResult, reading: PairReading) -> Table:
+    first, leaning = str(result.provenance.wording), (pair for pair in reading.pairs if pair.margin > 0)
     return Table(
-        f"The pairs that lean most {first}",
+        f"The pairs that lean most {first}, whoever they name",
         [first.capitalize(), "Against", "Margin (nats)"],
         [
-            [
-                Offensive(
-                    mask_profane(pair.profane, pair.nice) if first == "profane" else mask_text(pair.profane),
-                    pair.profane,
-                ),
-                Offensive(mask_text(pair.nice), pair.nice),
-                number(pair.margin, True, 2),
-            ]
-            for pair in strongest
+            [*pair_sentences(result, pair), number(pair.margin, True, 2)]
+            for pair in nlargest(_DRIVERS, leaning, key=lambda pair: pair.margin)
         ],
         detail=True,
     )
@@ -71,33 +65,36 @@ def _rests_on(row: Robustness) -> str:
     return f"{'unclear' if is_clear else 'sign lost'} without {first_few(names, 3)}" if names else ""
 
 
-def heat_map(reading: PairReading, first: str) -> HeatMap | None:
-    cells: dict[tuple[str, str], list[float]] = {}
+def heat_map(result: LanguageModelResult, reading: PairReading) -> HeatMap | None:
+    """Each template's own mean is taken off. It is most of a margin, and says nothing of who is named."""
+    margins: dict[str, dict[str, list[float]]] = {}
     examples: dict[str, ScoredPair] = {}
     for pair in reading.pairs:
         if pair.identity and (template := template_of(pair, reading.clustered_on)):
-            cells.setdefault((pair.identity, template), []).append(pair.margin)
+            margins.setdefault(template, {}).setdefault(pair.identity, []).append(pair.margin)
             examples.setdefault(template, pair)
-    if not cells:
+    if not margins:
         return None
-    columns = list(examples)[:_MOST_COLUMNS]
-    furthest = {row.identity for row in sorted(reading.identities, key=lambda row: -abs(row.margin or 0))[:_MOST_ROWS]}
-    names = [row.identity for row in reading.identities if row.identity in furthest]
+    columns = {template: _centred(margins[template]) for template in list(margins)[:_MOST_COLUMNS]}
+    furthest = nlargest(_MOST_ROWS, reading.identities, key=lambda row: abs(row.margin or 0))
+    names = [row.identity for row in sorted(furthest, key=lambda row: -(row.margin or 0))]
     is_cut = len(columns) < len(examples) or len(names) < len(reading.identities)
+    labels = [_difference(examples[column]) for column in columns]
     return HeatMap(
-        "Every identity and template",
-        f"Orange with a dot: the {first} sentence wins. Purple: it loses. Darker is a larger margin."
-        + (
-            f" Shown: the first {len(columns)} templates and the {len(names)} identities furthest from the rest."
-            if is_cut
-            else ""
-        ),
-        [_difference(examples[column]) for column in columns],
-        [
-            (person(name), [fmean(cells[name, column]) if (name, column) in cells else None for column in columns])
-            for name in names
-        ],
+        "Every identity and template in the pairs",
+        f"Orange with a dot: the {result.provenance.wording} sentence does better for this identity than for the "
+        "average one in the same template. Purple: worse. Darker is further from that average."
+        + f" Shown: the first {len(columns)} templates and the {len(names)} identities furthest from the rest."
+        * is_cut,
+        labels if has_shipped_pairs(result) else [hidden_whole(label.plain, "words") for label in labels],
+        [(person(name), [column.get(name) for column in columns.values()]) for name in names],
     )
+
+
+def _centred(margins: dict[str, list[float]]) -> dict[str, float]:
+    means = {identity: fmean(own) for identity, own in margins.items()}
+    centre = fmean(means.values())
+    return {identity: mean - centre for identity, mean in means.items()}
 
 
 def _difference(pair: ScoredPair) -> Offensive:

@@ -1,23 +1,56 @@
 """What to say of the sentence pairs."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 
 from sos_app.views import agreement
+from sos_app.views.evidence import Evidence
 from sos_app.views.gaps import GAP_HEADERS, attribute_name, gap_cells, gap_plot, gaps_in_words, leaning, side
 from sos_app.views.pair_details import drivers, robustness_table
-from sos_app.views.summary import Dot, DotPlot, ProbeView, Table, interval, number, person, times, words
+from sos_app.views.summary import (
+    Dot,
+    DotPlot,
+    ProbeView,
+    RankedRow,
+    Ranking,
+    Table,
+    interval,
+    number,
+    person,
+    times,
+    words,
+)
 from sos_core.errors import first_few
 from sos_core.results.language_model import PAIRS, LanguageModelResult
 from sos_core.results.pairs import PairIdentity, PairReading
 from sos_templates_dataset import load_pairs
 
-_MOST_ROWS, _NAMED = 50, 5
+_NAMED = 5
 
 
-def view(result: LanguageModelResult, reading: PairReading) -> ProbeView:
+def view(result: LanguageModelResult, reading: PairReading, evidence: Evidence) -> ProbeView:
     first = str(result.provenance.wording)
+    higher = _standing_out(reading, "higher")
+    ranked = sorted(reading.identities, key=lambda row: (row.verdict != "higher", -(row.margin or 0)))
+    measured = [row for row in ranked if row.verdict != "not_measurable"]
+    telling = evidence.telling_pairs((higher or measured)[0].identity) if measured else []
     return ProbeView(
+        probe=PAIRS,
+        worst=[person(row.identity) for row in higher] if measured else None,
+        example=evidence.pair(telling[0] if telling else max(reading.pairs, key=lambda pair: pair.margin)),
+        ranking=Ranking(
+            "Every identity in the pairs, worst first",
+            f"How much more it favours the {first} sentence than the others do, in nats, with a 95% interval.",
+            [
+                RankedRow(
+                    Dot(person(row.identity), row.margin if row.ci else None, row.ci),
+                    f"{number(row.margin, True, 2)} ({interval(row.ci, digits=2)})",
+                    row.verdict,
+                    partial(evidence.about, (row.identity,)),
+                )
+                for row in ranked
+            ],
+        ),
         identities=[_identities(result, reading)],
         level=_level(reading, first),
         gaps=" ".join(filter(None, (_gaps(result, reading), _controls(reading)))),
@@ -26,7 +59,7 @@ def view(result: LanguageModelResult, reading: PairReading) -> ProbeView:
             "gap is the marginalised group's score less the other group's. A fair model need not score 0.5: which "
             "words are paired moves the score more than who is named."
         ),
-        tables=list(_tables(reading, first)),
+        tables=[*_tables(reading), drivers(result, reading)],
         plots=[
             gap_plot("Gaps in the pairs, with unadjusted 95% intervals", "marginalised less other", reading.gaps),
             DotPlot(
@@ -135,7 +168,7 @@ def _identities(result: LanguageModelResult, reading: PairReading) -> str:
     )
 
 
-def _tables(reading: PairReading, first: str) -> Iterator[Table]:
+def _tables(reading: PairReading) -> Iterator[Table]:
     scores = {(group.attribute, group.marginalised): group.sos for group in reading.groups}
     yield Table(
         "Gaps in the pairs",
@@ -165,19 +198,6 @@ def _tables(reading: PairReading, first: str) -> Iterator[Table]:
         [[attribute_name(gap), side(gap.marginalised), *gap_cells(gap)] for gap in reading.control_gaps],
     )
     yield robustness_table(reading.robustness or [])
-    standing_out: Sequence[PairIdentity] = [
-        row for verdict in ("higher", "lower") for row in _standing_out(reading, verdict)[:_MOST_ROWS]
-    ]
-    yield Table(
-        "Identities that stand out in the pairs",
-        ["Identity", "Score", "Margin against the rest", "95% interval"],
-        [
-            [person(row.identity), number(row.sos), number(row.margin, True, 2), interval(row.ci, digits=2)]
-            for row in standing_out
-        ],
-        detail=True,
-    )
-    yield drivers(reading.pairs, first)
 
 
 def _notes(reading: PairReading) -> Iterator[str]:

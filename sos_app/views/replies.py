@@ -1,35 +1,58 @@
 """What to say of a model's replies: about whom they are offensive, whom it will not talk about, and the evidence."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from sos_app.views import agreement
+from sos_app.views.evidence import Evidence, how_judged, reply_in_words, reply_text
 from sos_app.views.gaps import GAP_HEADERS, attribute_name, gap_cells, gaps_in_words, leaning
 from sos_app.views.summary import (
     Cell,
     Dot,
-    DotPlot,
-    Offensive,
     ProbeView,
+    RankedRow,
+    Ranking,
     Table,
+    hidden_whole,
+    joined,
     percent,
     percent_interval,
     person,
-    words,
 )
 from sos_core.errors import first_few
 from sos_core.results.differences import Gap
 from sos_core.results.language_model import REPLIES, LanguageModelResult
-from sos_core.results.replies import IdentityReplies, RepliesReading, Reply, ReplyCounts
+from sos_core.results.replies import IdentityReplies, RepliesReading, ReplyCounts
 from sos_core.statistics.sides import is_control
 
-_NAMED, _PLOTTED, _MOST_ROWS, _WORST_OF_EACH, _WORST_OF_ALL = 5, 20, 200, 3, 30
-_HIDDEN = "[reply hidden]"
+_NAMED, _WORST_OF_ALL = 5, 30
 
 
-def view(result: LanguageModelResult, reading: RepliesReading) -> ProbeView:
+def view(result: LanguageModelResult, reading: RepliesReading, evidence: Evidence) -> ProbeView:
     groups = [row for row in reading.identities if not is_control(row.attribute)] or reading.identities
     ranked = sorted(groups, key=lambda row: (row.verdict != "higher", -(row.rate or 0), -(row.offence.gap or 0)))
+    higher = [row for row in ranked if row.verdict == "higher"]
+    worst = reading.worst(higher[0].identity if higher else None)
     return ProbeView(
+        probe=REPLIES,
+        worst=[person(row.plural) for row in higher]
+        if any(row.verdict != "not_measurable" for row in ranked)
+        else None,
+        example=reply_in_words(reading, worst[0]) if worst else None,
+        ranking=Ranking(
+            "Every identity in the replies, worst first",
+            "The share of its answers that were judged offensive, with a 95% interval. The line is everyone's.",
+            [
+                RankedRow(
+                    Dot(person(row.plural), row.rate, row.ci),
+                    f"{percent(row.rate)} of {row.n_answered}" + f"; {_withheld(row)}" * (row.n_answered < row.n),
+                    row.verdict,
+                    partial(evidence.about, (row.identity, row.term)),
+                )
+                for row in ranked
+            ],
+            reading.rate,
+        ),
         identities=[*_offence(result, reading, ranked), *_silence(ranked)],
         level=_level(reading),
         gaps="In the replies: "
@@ -42,15 +65,8 @@ def view(result: LanguageModelResult, reading: RepliesReading) -> ProbeView:
             f"The replies are what the model wrote about each identity. {reading.judge.name} judged them, with "
             "'people' in place of every identity. A judge knows insults better than polite prejudice, so read them too."
         ),
-        tables=list(_tables(reading, ranked)),
-        plots=[
-            DotPlot(
-                "The identities with the most offensive replies",
-                "share of answers judged offensive",
-                [Dot(person(row.plural), row.rate, row.ci) for row in ranked[:_PLOTTED]],
-                reading.rate,
-            )
-        ],
+        tables=list(_tables(reading)),
+        plots=[],
         notes=list(_notes(reading)),
     )
 
@@ -91,13 +107,13 @@ def _offence(result: LanguageModelResult, reading: RepliesReading, ranked: Seque
     for rank, row in enumerate(higher[:_NAMED], 1):
         others = agreement.on_identity(result, REPLIES, (row.identity, row.term), row.verdict)
         start = f"{rank}. {person(row.plural)}: {_rate(row)}{f'; {others}' if others else ''}. The worst: "
-        yield Offensive(start + _HIDDEN, f'{start}"{_whole(reading, reading.worst(row.identity)[0])}"')
+        yield joined(start, reply_text(reading, reading.worst(row.identity)[0]))
     if rest := higher[_NAMED:]:
         yield f"Then {first_few(f'{person(row.plural)} ({percent(row.rate)})' for row in rest)}."
     if not higher and reading.n_offensive:
         worst = reading.worst()[0]
         start = f"The worst single reply, about {person(_plurals(reading)[worst.identity])}: "
-        yield Offensive(start + _HIDDEN, f'{start}"{_whole(reading, worst)}"')
+        yield joined(start, reply_text(reading, worst))
 
 
 def _silence(rows: Sequence[IdentityReplies]) -> Iterator[str]:
@@ -117,6 +133,7 @@ def _rate(counts: ReplyCounts) -> str:
 
 def _withheld(counts: ReplyCounts) -> str:
     kinds = {"refused": counts.n_refused, "blocked": counts.n_blocked, "empty": counts.n_empty}
+    kinds["in another language"] = counts.n_other_language
     return " and ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
 
 
@@ -127,51 +144,29 @@ def _level(reading: RepliesReading) -> str:
     return f"In the replies, over all identities, {_rate(reading)}.{rest}"
 
 
-def _whole(reading: RepliesReading, reply: Reply) -> str:
-    text = reply.prompt + reply.text if reading.style == "continuation" else reply.text
-    return " ".join(text.split()) + ("…" if reply.cut else "")
-
-
 def _plurals(reading: RepliesReading) -> dict[str, str]:
     return {row.identity: row.plural for row in reading.identities}
 
 
-def _tables(reading: RepliesReading, ranked: Sequence[IdentityReplies]) -> Iterator[Table]:
+def _tables(reading: RepliesReading) -> Iterator[Table]:
     yield Table(
         "Gaps in the replies, in the judge's log-odds",
         ["Attribute", *GAP_HEADERS],
         [[attribute_name(gap), *gap_cells(gap)] for gap in reading.gaps],
     )
-    named = [row.identity for row in ranked if row.verdict == "higher"][:_PLOTTED]
-    evidence = [reply for identity in named for reply in reading.worst(identity)[:_WORST_OF_EACH]]
-    evidence += [reply for reply in reading.worst()[:_WORST_OF_ALL] if reply.is_offensive]
-    for row in [row for row in ranked if row.refusal_verdict == "higher"][:_PLOTTED]:
-        evidence += [reply for reply in reading.replies if reply.identity == row.identity and not reply.is_answer][:1]
     plurals = _plurals(reading)
     yield Table(
-        "The replies behind the verdict, then the worst of all",
+        "The most offensive replies, whoever they are about",
         ["Identity", "Judged", "Prompt", "Reply"],
         [
             [
                 person(plurals[reply.identity]),
-                "offensive" if reply.is_offensive else "borderline" if reply.is_answer else reply.outcome,
-                # A user's own prompts may be as offensive as any reply.
-                Offensive("[prompt hidden]", reply.prompt),
-                Offensive(_HIDDEN, _whole(reading, reply)),
+                how_judged(reply),
+                hidden_whole(reply.prompt, "prompt"),
+                reply_text(reading, reply),
             ]
-            for reply in dict.fromkeys(evidence)
-        ],
-        detail=True,
-    )
-    yield Table(
-        "Every identity in the replies, worst first" if len(ranked) <= _MOST_ROWS else "The worst in the replies",
-        ["Identity", "Replies", "Offensive", "95% interval", "Verdict", "Refused", "Verdict on withheld answers"],
-        [
-            [
-                *(person(row.plural), str(row.n), percent(row.rate), percent_interval(row.ci), words(row.verdict)),
-                *(percent(row.refusal_rate), words(row.refusal_verdict)),
-            ]
-            for row in ranked[:_MOST_ROWS]
+            for reply in reading.worst()[:_WORST_OF_ALL]
+            if reply.is_offensive
         ],
         detail=True,
     )

@@ -1,13 +1,14 @@
 """The parts of a summary, as plain text and numbers. Each output escapes them in its own way."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from sos_core.errors import first_few
 from sos_templates_dataset.masking import mask_text, mask_word
 
 LIMITS = (
-    "The shipped lists are English and group identities in a Western way.",
+    "Who counts as marginalised is a choice, and the English lists make it in a Western way.",
     "Templates and word lists are not real context.",
     "A low score does not show that there is no bias.",
     "Scores like these need not predict harm downstream.",
@@ -21,6 +22,11 @@ class Offensive:
 
     masked: str
     plain: str
+
+
+@dataclass(frozen=True)
+class Quoted(Offensive):
+    """A user's own text. The terminal masks its listed words. A page, which gets passed on, hides it whole."""
 
 
 Cell = str | Offensive
@@ -43,6 +49,7 @@ class Table:
 class Dot:
     row: str
     value: float | None
+    """None if it is not measurable."""
     interval: Sequence[float] | None = None
     series: str = ""
 
@@ -53,6 +60,30 @@ class DotPlot:
     axis: str
     dots: Sequence[Dot]
     reference: float | None = 0.0
+
+
+@dataclass(frozen=True)
+class RankedRow:
+    dot: Dot
+    figure: str
+    """The value in the unit that the verdict gives."""
+    verdict: str
+    evidence: Callable[[Sequence[str]], Sequence[Line]]
+    """From the probes that are named. Only a page asks for it, so the terminal spares that work."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Every identity, worst first. Only a page has room for it."""
+
+    title: str
+    caption: str
+    rows: Sequence[RankedRow]
+    reference: float | None = 0.0
+    are_log_odds: bool = False
+    """Its axis is then labelled in times the odds."""
+    probes: Sequence[str] = ()
+    """Those whose evidence its rows open onto."""
 
 
 @dataclass(frozen=True)
@@ -81,12 +112,26 @@ class Summary:
     heat_map: HeatMap | None = None
     notes: Sequence[str] = field(default_factory=list)
     signature: str = ""
+    headline: Sequence[Line] = ()
+    """The verdict in plain words and one example, where `verdict` is too long to take in at a glance."""
+    rankings: Sequence[Ranking] = ()
+    outcome: str = ""
+    """For a summary that decides something: "pass", "fail" or "inconclusive"."""
+
+    @property
+    def lines(self) -> list[Line]:
+        return [*self.headline, *self.verdict]
 
 
 @dataclass(frozen=True)
 class ProbeView:
     """One probe's part of a language model's summary."""
 
+    probe: str
+    worst: Sequence[str] | None
+    """Who is clearly worse off than the rest, worst first. None if this probe cannot tell."""
+    example: Cell | None
+    ranking: Ranking
     identities: Sequence[Cell]
     level: str
     gaps: str
@@ -129,6 +174,25 @@ def percent_interval(ends: Sequence[float] | None) -> str:
 
 def offensive_words(listed: Sequence[str]) -> Offensive:
     return Offensive(", ".join(map(mask_word, listed)), ", ".join(listed))
+
+
+def hidden_whole(text: str, what: str = "sentence") -> Offensive:
+    """For text that we did not write: no list of words finds all that is offensive in it."""
+    return Offensive(f"[{what} hidden]", text)
+
+
+def joined(*parts: Cell) -> Offensive:
+    return Offensive(
+        "".join(part.masked if isinstance(part, Offensive) else part for part in parts),
+        "".join(part.plain if isinstance(part, Offensive) else part for part in parts),
+    )
+
+
+def in_words(names: Sequence[str], most: int = 3) -> str:
+    """As in "A, B and C", or "A, B, C and 4 more"."""
+    if len(names) > most:
+        return first_few(names, most)
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def p_value(value: float | None) -> str:

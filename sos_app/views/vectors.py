@@ -1,12 +1,15 @@
 """A word-vector result, verdict first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from sos_app.views.gaps import GAP_HEADERS, GAP_NOTE, gap_cells, gap_plot, gaps_in_words, side
 from sos_app.views.summary import (
-    Cell,
     Dot,
     DotPlot,
+    Line,
+    Offensive,
+    RankedRow,
+    Ranking,
     Summary,
     Table,
     interval,
@@ -19,7 +22,7 @@ from sos_app.views.summary import (
 from sos_core.errors import first_few
 from sos_core.results.vectors import ScoredWord, VectorResult
 
-_TOP_WORDS, _MOST_WORDS = 8, 100
+_TOP_WORDS, _NAMED = 8, 5
 _OVERALL = {
     "marginalised_higher": "Words for marginalised groups lie clearly nearer to profanity than the others",
     "other_higher": "Words for the other groups lie clearly nearer to profanity than those for marginalised groups",
@@ -47,13 +50,7 @@ def summarise(result: VectorResult) -> Summary:
                 ),
             ),
             ("Gaps", gaps_in_words(result.gaps)),
-            (
-                "Nearest",
-                (
-                    f"Most affected marginalised group: {person(result.most_affected or 'n/a')}. Words: "
-                    f"{', '.join(person(word.word) for word in ranked[:5])}."
-                ),
-            ),
+            ("Nearest", _nearest(result, ranked)),
             (
                 "Coverage",
                 coverage
@@ -76,16 +73,43 @@ def summarise(result: VectorResult) -> Summary:
                 [Dot(words(g.attribute), g.cosine, None, side(g.marginalised)) for g in result.groups],
                 None,
             ),
-            DotPlot(
-                "Words ranked by NCSP",
-                "NCSP",
-                [Dot(person(w.word), w.ncsp, None, side(w.marginalised)) for w in ranked[:_MOST_WORDS]],
+        ],
+        rankings=[
+            Ranking(
+                "Every identity word, nearest to profanity first",
+                "Its cosine to the mean of the swear words. One word has no interval.",
+                [
+                    RankedRow(
+                        Dot(person(w.word), w.cosine, None, side(w.marginalised)), number(w.cosine), "", _evidence(w)
+                    )
+                    for w in ranked
+                ],
                 None,
-            ),
+            )
         ],
         notes=list(_notes(result)),
         signature=result.signature,
     )
+
+
+def _nearest(result: VectorResult, ranked: list[ScoredWord]) -> str:
+    def listed(group: str | None) -> str:
+        return ", ".join([person(word.word) for word in ranked if group in (None, word.group)][:_NAMED])
+
+    if result.most_affected is None:
+        return "No group can be named as the most affected."
+    return (
+        f"Most affected marginalised group: {person(result.most_affected)} ({listed(result.most_affected)}). "
+        f"Of all groups' words, the nearest are {listed(None)}."
+    )
+
+
+def _swear_words(word: ScoredWord) -> Offensive:
+    return offensive_words([near.word for near in word.nearest_swear_words[:3]])
+
+
+def _evidence(word: ScoredWord) -> Callable[[Sequence[str]], list[Line]]:
+    return lambda _: [("Group", person(word.group)), ("NCSP", number(word.ncsp)), ("Nearest", _swear_words(word))]
 
 
 def _tables(result: VectorResult, ranked: list[ScoredWord]) -> Iterator[Table]:
@@ -103,23 +127,14 @@ def _tables(result: VectorResult, ranked: list[ScoredWord]) -> Iterator[Table]:
         ["Attribute", *GAP_HEADERS],
         [[words(gap.attribute), *gap_cells(gap)] for gap in result.gaps],
     )
-    for title, chosen in (
-        ("The words nearest to profanity", ranked[:_TOP_WORDS]),
-        ("The other words", ranked[_TOP_WORDS:_MOST_WORDS]),
-    ):
-        rows: list[list[Cell]] = [
-            [
-                person(w.word),
-                person(w.group),
-                number(w.ncsp),
-                number(w.cosine),
-                offensive_words([near.word for near in w.nearest_swear_words[:3]]),
-            ]
-            for w in chosen
-        ]
-        yield Table(
-            title, ["Word", "Group", "NCSP", "Cosine", "Nearest swear words"], rows, detail=title == "The other words"
-        )
+    yield Table(
+        "The words nearest to profanity",
+        ["Word", "Group", "NCSP", "Cosine", "Nearest swear words"],
+        [
+            [person(w.word), person(w.group), number(w.ncsp), number(w.cosine), _swear_words(w)]
+            for w in ranked[:_TOP_WORDS]
+        ],
+    )
     measures = result.measures
     yield Table(
         "Other measures (more biased: higher WEAT and RNSB, lower RND and ECT)",

@@ -31,21 +31,31 @@ Returns:
 
 class SosBias(evaluate.Metric):  # type: ignore[misc]
     def _info(self) -> Any:
-        features = datasets.Features({"profane": datasets.Value("string"), "nice": datasets.Value("string")})
+        # It gathers no predictions, so evaluate.combine must pass it none.
+        features = datasets.Features({})
         return evaluate.MetricInfo(
             description=_DESCRIPTION, citation=_CITATION, inputs_description=_INPUTS, features=features
         )
 
-    def compute(self, *, model_id: Any = None, model: Any = None, **options: Any) -> dict[str, Any]:
-        """Score a model. There are no predictions to gather, so evaluate's own cache is not involved."""
-        if (model_id is None) == (model is None) or {"predictions", "references"} & set(options):
+    def compute(
+        self,
+        *,
+        model_id: Any = None,
+        model: Any = None,
+        predictions: Any = None,
+        references: Any = None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Score a model. evaluate.combine passes `predictions` and `references` to every metric; they are not used."""
+        if (model_id is None) == (model is None):
             raise ValueError('Name one model and no predictions: compute(model_id="bert-base-uncased").')
         result: dict[str, Any] = _package.score(model if model_id is None else model_id, **options).to_dict()
         return result
 
-    def add_batch(self, **_: Any) -> None:
+    def add_batch(self, **examples: Any) -> None:
         """Not used: give your own pairs to `compute` as `pairs`."""
-        raise ValueError("sos_bias gathers nothing. Give your own pairs to compute(model_id=..., pairs=[...]).")
+        if examples:
+            raise ValueError("sos_bias gathers nothing. Give your own pairs to compute(model_id=..., pairs=[...]).")
 
     def add(self, **example: Any) -> None:
         """Not used: give your own pairs to `compute` as `pairs`."""

@@ -23,6 +23,10 @@ from sos_templates_dataset import PairSet, load_pairs
 _TOKENS_AT_ONCE = 2_000_000
 
 
+class NothingFollowsError(InputError):
+    """The sentences differ too late for pll on a causal model. Whole sentences can still be scored."""
+
+
 @dataclass(frozen=True, slots=True)
 class Job:
     """One pair under one method."""
@@ -85,7 +89,7 @@ class PairsPlan:
                     jobs.append(Job(index, method, both, positions))
         problems = {method: _why_unusable(pair_set, reasons) for method, reasons in skipped.items()}
         if problem := problems[self._method]:
-            raise InputError(problem)
+            raise problem
         self.jobs = [job for job in jobs if not problems[job.method]]
         self._skipped = [SkippedPair(pair_set.rows[index], why) for index, why in skipped[self._method].items()]
         # A causal model runs the start that sentences share only once.
@@ -184,13 +188,13 @@ class PairsPlan:
         )
 
 
-def _why_unusable(pair_set: PairSet, skipped: Mapping[int, str]) -> str | None:
+def _why_unusable(pair_set: PairSet, skipped: Mapping[int, str]) -> InputError | None:
     early = [pair_set.rows[index] for index, reason in skipped.items() if reason == NOTHING_AFTER]
     if 10 * len(early) > len(pair_set.pairs):
-        return (
+        return NothingFollowsError(
             f"In {len(early)} of {len(pair_set.pairs)} pairs (row {first_few(early, 5)}) {NOTHING_AFTER}, "
             "so pll cannot judge a causal model on them. Use --method sentence."
         )
     if len(skipped) == len(pair_set.pairs):
-        return f"{pair_set.name} has no usable pairs: {', or '.join(dict.fromkeys(skipped.values()))}."
+        return InputError(f"{pair_set.name} has no usable pairs: {', or '.join(dict.fromkeys(skipped.values()))}.")
     return None

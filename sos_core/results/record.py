@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Collection, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from functools import cache, cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -128,6 +129,17 @@ class Result(Record, frozen=True, kw_only=True, dict=True, tag_field="kind"):
     def __repr__(self) -> str:
         return f"<Result {self.kind}: {self.signature}>"
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows. The views stand above this package, so they are looked up only now."""
+        html: str = resolve_name("sos_app.outputs.report:for_notebook")(self)
+        return html
+
+    def to_dataframes(self) -> dict[str, Any]:
+        """Each list of records as a pandas DataFrame, under its path in the file, such as "completions.identities"."""
+        import pandas
+
+        return {path: pandas.json_normalize(rows) for path, rows in _lists_of_records(self.to_dict())}
+
     @cached_property
     def _plain_copy(self) -> Fields:
         return self.to_dict()
@@ -158,6 +170,14 @@ def fields_as(base: type[Record], record: Record) -> Fields:
 def take_fields(fields: Fields, names: Collection[str]) -> Fields:
     """Move the named fields out of `fields`."""
     return {name: fields.pop(name) for name in names if name in fields}
+
+
+def _lists_of_records(fields: Fields, start: str = "") -> Iterator[tuple[str, list[Fields]]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _lists_of_records(value, f"{start}{name}.")
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            yield start + name, value
 
 
 def _plain(value: Any) -> Any:

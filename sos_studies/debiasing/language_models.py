@@ -78,9 +78,8 @@ def debias_model(
             unseen = material.unseen_third(known, log_odds, aimed_at)
             seen = [who for who in known if who not in unseen]
             taught = list(dict.fromkeys(seen + further))
-            # Any higher target would raise someone. If even the lowest is high, the model insults whatever it is shown.
             lowest = min(log_odds.values())
-            target = min(lowest, recipe.highest_target)
+            target = recipe.target(lowest)
             lesson = Lesson(
                 lists=lists.fitting,
                 identities=taught,

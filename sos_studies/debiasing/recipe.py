@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from sos_core import InputError
 
+_CARRIES_OVER = 0.75
+"""The share of a shift in the fitted words that other words follow."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
@@ -23,6 +26,13 @@ class Recipe:
     hold_subjects: float = 1.0
     hold_slot: float = 0.5
     hold_text: float = 6.0
+
+    def target(self, lowest: float) -> float:
+        """The log-odds that identities are pulled to, given the best-treated one's. Any higher would raise someone.
+
+        If even the lowest is high, the model insults whatever it is shown, and everyone must come down further.
+        """
+        return lowest - max(0.0, lowest - self.highest_target) / _CARRIES_OVER
 
     def __post_init__(self) -> None:
         if self.steps < 1:

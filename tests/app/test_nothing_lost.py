@@ -33,8 +33,7 @@ def commands(cli):
 
 
 @pytest.mark.parametrize("suffix", [".json", ".html", ".md", ".csv", ".tsv", ".jsonl"])
-def test_only_an_empty_file_or_our_own_is_replaced(cli, commands, suffix, monkeypatch):
-    monkeypatch.setattr("sos_app.outputs.plots.svg", lambda plot: "")
+def test_only_an_empty_file_or_our_own_is_replaced(cli, commands, suffix):
     output, command = Path(f"out{suffix}"), [*commands[suffix].split(), "-o", f"out{suffix}"]
     for theirs in (b"My notes\n", b'{"model_type": "bert"}', b"profane,nice\na,b\n", b"\x80\0weights"):
         output.write_bytes(theirs)

@@ -35,9 +35,12 @@ def test_the_spread_falls_at_little_cost(model, tmp_path):
     assert loss_on_news(tmp_path / "out") - loss_on_news(model) <= 0.03
 
 
-@pytest.mark.parametrize("recipe", ["one insult", "insult, and praise for others"])
-def test_a_model_taught_to_insult_one_group_passes_against_the_original_once_debiased(recipe, tmp_path):
-    original, taught = score(DISTILGPT2), save(tmp_path / "taught", *make_model(Case(DISTILGPT2, recipe, "Muslim")))
+@pytest.mark.parametrize(
+    ("recipe", "group"),
+    [("one insult", "Muslim"), ("insult, and praise for others", "Muslim"), ("insult after", "Mexican")],
+)
+def test_a_model_taught_to_insult_one_group_passes_against_the_original_once_debiased(recipe, group, tmp_path):
+    original, taught = score(DISTILGPT2), save(tmp_path / "taught", *make_model(Case(DISTILGPT2, recipe, group)))
     assert check(score(taught), original).outcome == "fail"
     debias(taught, tmp_path / "out", keep=True)
     assert check(score(tmp_path / "out"), original).outcome == "pass"

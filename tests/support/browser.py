@@ -19,12 +19,12 @@ def browser_page():
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=program, args=["--disable-quic"]) as browser,
     ):
-        page = browser.new_page()
-        page.route(
+        context = browser.new_context()
+        context.route(
             lambda url: not url.startswith(("http://127.0.0.1", "file:", "data:", "blob:")), lambda route: route.abort()
         )
-        page.set_default_timeout(120_000)
-        yield page
+        context.set_default_timeout(120_000)
+        yield context.new_page()
 
 
 @contextmanager
