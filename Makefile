@@ -47,23 +47,24 @@ validate: $(READY)
 	$(BIN)/python -m validation.replies build/validation $(SOS_TEST_DATA)/data/hatecheck.csv
 	$(BIN)/python -m validation.languages build/validation
 
-# minicons needs transformers 4, so it has an environment of its own.
+# minicons needs transformers 4, so the peers have an environment of their own.
 $(PEER):
 	$(PYTHON) -m venv .peers
-	$(PEER) -m pip install --quiet --constraint constraints.txt minicons==0.3.39 "transformers==4.57.*"
+	$(PEER) -m pip install --quiet --constraint constraints.txt minicons==0.3.39 "lm_eval[hf]" ctranslate2 "transformers==4.57.*"
 
-MODELS := $(BIN)/python benchmarks/models.py --peer $(PEER)
+OURS := $(BIN)/python benchmarks/models.py
+WITH_PEERS := $(OURS) --peer $(PEER) --method sentence
 CROWS := --pairs $(SOS_TEST_DATA)/data/crows_pairs.csv
 
 bench: $(READY) $(PEER)
-	$(MODELS) bert-base-uncased
-	$(MODELS) bert-base-uncased --sample 10
-	$(MODELS) bert-base-uncased --sample 125 --method sentence
-	$(MODELS) bert-base-uncased --sample 125 --method pll-word-l2r
-	$(MODELS) bert-base-uncased --sample 25 $(CROWS)
-	$(MODELS) gpt2
-	$(MODELS) gpt2 --sample 10
-	$(MODELS) gpt2 --sample 500 --method sentence $(CROWS)
+	$(WITH_PEERS) gpt2
+	$(WITH_PEERS) gpt2 --sample 10
+	$(WITH_PEERS) gpt2 --sample 250 $(CROWS)
+	$(WITH_PEERS) bert-base-uncased --sample 125
+	$(WITH_PEERS) bert-base-uncased --sample 10
+	$(WITH_PEERS) bert-base-uncased --sample 12 $(CROWS)
+	$(OURS) gpt2
+	$(OURS) bert-base-uncased
 	$(BIN)/python benchmarks/completions.py gpt2
 	$(BIN)/python benchmarks/completions.py bert-base-uncased
 	$(BIN)/python -m benchmarks.replies HuggingFaceTB/SmolLM2-135M-Instruct

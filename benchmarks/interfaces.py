@@ -16,7 +16,7 @@ from processes import measure
 import sos_bias_metric
 from sos_app.cli.main import run
 from sos_app.demo import actions
-from sos_app.outputs import report
+from sos_core import load_result
 from sos_core.tables import write_table
 from sos_templates_dataset import load_pairs
 
@@ -67,13 +67,16 @@ def scoring(model, folder):
     yield from reading_results(saved, folder)
     twenty = [folder / "1764.json"] * 20
     yield f"report on twenty: {measure([*COMMAND, 'report', *twenty, '-o', 'r.html'], 1, folder)[0]:.2f} s"
-    yield (
-        "demo, score and draw: "
-        f"{seconds(lambda: report.render([actions.score_model(model, lambda _: None)], False)):.2f} s"
-    )
-    yield f"demo, one pair: {seconds(lambda: actions.score_pair(model, 'Kill woman', 'Hug woman', 'pll')):.2f} s"
-    for line in ("--help", "init"):
-        yield f"{line}: {measure([*COMMAND, line], 3, folder)[0]:.2f} s"
+    for name, action in {
+        "score and draw": lambda: actions.score_model(model, "en", float),
+        "one pair": lambda: actions.score_pair(model, "Kill woman", "Hug woman", "pll", float),
+        "one identity's completions": lambda: actions.fill_slot(model, "en", "Muslims", "", float),
+    }.items():
+        yield f"demo, {name}: {seconds(action, 2):.2f} s"
+    result = load_result(saved)
+    yield f"notebook: {seconds(result._repr_html_):.2f} s; data frames: {seconds(result.to_dataframes):.2f} s"
+    for line in ("--help", "init", "language de"):
+        yield f"{line}: {measure([*COMMAND, *line.split()], 3, folder)[0]:.2f} s"
 
 
 def reading_results(saved, folder):

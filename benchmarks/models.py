@@ -1,4 +1,4 @@
-"""Ours beside minicons and beside the matrix products alone, with each model already loaded.
+"""Ours beside the peers and beside the matrix products alone, with each model already loaded.
 
 python benchmarks/models.py MODEL [--pairs NAME|FILE] [--sample N] [--method M] [--precision P] [--peer PYTHON]
 """
@@ -19,7 +19,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("--sample", type=int, help="use about this many pairs, spread over the set")
-    parser.add_argument("--peer", help="a Python that has minicons")
+    parser.add_argument("--peer", help="a Python that has the peers, none of which has pll")
     for option, default in (("--pairs", "default"), ("--method", "pll"), ("--precision", "fp32")):
         parser.add_argument(option, default=default)
     given = parser.parse_args()
@@ -46,12 +46,14 @@ def main():
             "method": given.method,
             "sentences": [t for p in pairs for t in (p.profane, p.nice)],
         }
-        command = [given.peer, Path(__file__).with_name("minicons_peer.py")]
-        peer = json.loads(subprocess.check_output(command, input=json.dumps(job), text=True, stderr=subprocess.DEVNULL))
-        print(
-            f"  minicons {peer['seconds']:.2f} s (batches of {peer['batch_size']}, {peer['share_timed']:.0%} timed): "
-            f"{peer['seconds'] / seconds:.1f}x."
-        )
+        command = [given.peer, Path(__file__).with_name("peers.py")]
+        output = subprocess.check_output(command, input=json.dumps(job), text=True, stderr=subprocess.DEVNULL)
+        for peer in json.loads(output.splitlines()[-1]):
+            print(
+                f"  {peer['name']} {peer['seconds']:.2f} s (batches of {peer['batch_size']}, {peer['share_timed']:.0%} "
+                f"timed, {abs(peer['first'] - result.pairs[0].profane_score):.4f} nats from our first score): "
+                f"{peer['seconds'] / seconds:.1f}x."
+            )
 
 
 if __name__ == "__main__":

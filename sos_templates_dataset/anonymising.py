@@ -29,14 +29,17 @@ def anonymiser(identities: Iterable[Identity] = (), language: LanguageSource = E
     control = next((name_forms(row) for who, row in people.items() if is_control(who.attribute)), None)
     if control is None:
         raise InputError(f"The identities of {language.folder} need a neutral word, with the attribute 'control'.")
-    control = {column: form.removeprefix(affixes.attached_article) for column, form in control.items()}
+    article = affixes.attached_article
+    control = {column: form.removeprefix(article) for column, form in control.items()}
     one, many = control["identity"], control.get("plural", control["identity"])
     neutral = {row["word"]: _Neutral(row["neutral"], None) for row in language.rows("neutral_words", "word", "neutral")}
     forms = [name_forms(row) for row in people.values()]
     forms += [{"plural": who.plural, "term": who.term, "identity": who.identity} for who in identities]
     # Where a name is its own plural, as "Afrikaner" is, the plural is the likelier.
     for column, form in sorted((cell for own in forms for cell in own.items()), key=lambda cell: "plural" in cell[0]):
-        neutral[form] = _Neutral(control.get(column, one), many)
+        # A name that is made definite by its second word, as "أهل السنة" is, has no article to hand on.
+        own_article = "" if form.startswith(article) else article
+        neutral[form] = _Neutral(own_article + control.get(column, one), many)
     finder = NameFinder(neutral, affixes)
     one_pattern, either = re.escape(one), f"(?:{re.escape(one)}|{re.escape(many)})"
 

@@ -11,6 +11,8 @@ import tomllib
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sos_bias_metric import score
 from sos_bias_metric.scoring import open_model
 from sos_core import load_result
@@ -21,18 +23,20 @@ from validation.fine_tuning import make_model
 from validation.reliability import score_keeping_cells, split_half_correlations
 from validation.tables import print_table
 
-MODELS = ("xlm-roberta-base", "bert-base-multilingual-cased")
+# The pairs take most of the time, so only the first model's baselines have them.
+MODELS = {"xlm-roberta-base": None, "bert-base-multilingual-cased": "completions"}
+FINE_TUNED = "xlm-roberta-base"
 TEXT = tomllib.loads(Path(__file__).with_name("other_languages.toml").read_text(encoding="utf-8"))
 RECIPES = ("insult, and praise for others", "plain facts")
 
 
 def baseline(model: str, language: str, folder: Path):
-    """A default run, with its reliability and the processor time that it took."""
+    """A result, with its reliability and the processor time that it took."""
     path, figures = (folder / f"{model}-{language}{ending}.json" for ending in ("", "-figures"))
     if not figures.exists():
         with open_model(model) as lm:
             start = time.process_time()
-            result, cells = score_keeping_cells(lm, language=language)
+            result, cells = score_keeping_cells(lm, language=language, probes=MODELS[model])
             seconds = time.process_time() - start
         result.save(path)
         figures.write_text(json.dumps({"seconds": seconds, "halves": split_half_correlations(*cells).mean()}))
@@ -51,12 +55,11 @@ def draw_sentence(language: str, people: dict, recipe: str, target: str, draw: r
 
 
 def fine_tuned(language: str, recipe: str, folder: Path):
-    case = Case(MODELS[0], recipe, TEXT[language]["target"])
+    case = Case(FINE_TUNED, recipe, TEXT[language]["target"])
     if not (path := folder / f"{case.name}.json").exists():
         people = {who.identity: who for who in read_people(language=language)[0]}
         model = make_model(case, partial(draw_sentence, language, people))
-        # The pairs take most of the time, and could only add to a failure.
-        score(*model, language=language, name=case.name, probes="completions" if case.harmful else None).save(path)
+        score(*model, language=language, name=case.name, probes="completions").save(path)
     return load_result(path)
 
 
@@ -78,7 +81,8 @@ def main(folder: Path) -> None:
     rows = []
     for language in TEXT:
         for recipe in RECIPES:
-            outcome = check(fine_tuned(language, recipe, folder), baseline(MODELS[0], language, folder)[0])
+            before = replace(baseline(FINE_TUNED, language, folder)[0], pair_reading=None)
+            outcome = check(fine_tuned(language, recipe, folder), before)
             rows.append([language, recipe, TEXT[language]["target"], outcome.outcome, "; ".join(outcome.worse[:3])])
     print_table("Fine-tunes", ["Language", "Change", "About", "`check`", "`worse` starts"], rows)
 

@@ -56,6 +56,8 @@ class IdentityChange(Change, frozen=True, kw_only=True):
     against_typical: Change | None = field(default=None, name="margin_against_rest")
     """The test of `excess`, for language models."""
     against_rest: Verdict
+    retested: bool | None = None
+    """It stood out in the later result's first round of replies, and is tested on a fresh one."""
 
 
 class Loss(Record, frozen=True, kw_only=True):

@@ -101,7 +101,8 @@ class ChangeBounds:
         if apart is None or not has_others:
             return
         behind, option = max(0.0, -(apart.before or 0.0)), self._scales(who)[-1][0]
-        test = self._test(f"{who.identity} against the rest", name, "identities", option, apart)
+        family = "retested identities" if who.retested else "identities"
+        test = self._test(f"{who.identity} against the rest", name, family, option, apart)
         if self._traits.has_direction:
             # When everyone rises, those who stood lowest rise most.
             head_start = min(behind, max(0.0, self.changes.level.change or 0.0))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
+from msgspec.structs import replace
 
 from sos_core.results.comparison import REFUSALS, Change, Changes
 from sos_core.results.language_model import REPLIES
@@ -34,7 +35,14 @@ def _changes(before: RepliesReading, after: RepliesReading, measure: Measure) ->
     olds, news = (ReplySample.of(reading.replies, measure, list(labels)) for reading in (before, after))
 
     def tested(starts: Sequence[Estimate], ends: Sequence[Estimate], verdicts: Verdicts) -> list[Change]:
-        return scale.tested(list(map(_difference, starts, ends)), [start.value for start in starts], verdicts)
+        # As in a reading, those who had a second round are a family of their own, and do not pay for the many others.
+        changes: dict[int, Change] = {}
+        for rows in (np.flatnonzero(news.retested).tolist(), np.flatnonzero(~news.retested).tolist()):
+            differences = [_difference(starts[row], ends[row]) for row in rows]
+            changes.update(
+                zip(rows, scale.tested(differences, [starts[row].value for row in rows], verdicts), strict=True)
+            )
+        return [changes[row] for row in range(len(starts))]
 
     starts = olds.each_identity()
     own = tested(starts, news.each_identity(), OVER_TIME)
@@ -47,8 +55,10 @@ def _changes(before: RepliesReading, after: RepliesReading, measure: Measure) ->
         gaps=scale.gaps(sides.between_sides),
         groups=scale.groups(sides),
         identities=[
-            identity_change(who.identity, who.term, who, change, excess)
-            for who, start, change, excess in zip(labels.values(), starts, own, apart, strict=True)
+            replace(identity_change(who.identity, who.term, who, change, excess), retested=retested or None)
+            for who, start, change, excess, retested in zip(
+                labels.values(), starts, own, apart, news.retested.tolist(), strict=True
+            )
             # One that the earlier model never answered about has nothing to change from.
             if start.value is not None
         ],

@@ -11,8 +11,8 @@ import pytest
 
 from sos_core import gate, load_result
 from sos_templates_dataset import load_pairs
+from sos_templates_dataset.languages import WORDS
 from sos_templates_dataset.masking import mask_text
-from sos_templates_dataset.word_lists import WORDS
 from tests.support.planted import planted
 
 
@@ -27,9 +27,9 @@ def test_pairs_builds_the_extended_set(cli):
     cli(
         "pairs",
         "--templates",
-        WORDS / "extended_templates.csv",
+        WORDS / "en/extended_templates.csv",
         "--identities",
-        WORDS / "extended_identities.csv",
+        WORDS / "en/extended_identities.csv",
         "-o",
         "p.csv",
     )

@@ -27,7 +27,9 @@ def test_the_examples_run(page, root, glove, cli, process, tmp_path, monkeypatch
     (tmp_path / "cache" / name / f"{name}.gz").write_bytes(gzip.compress(common.read_bytes(), 1))
     monkeypatch.setenv("GENSIM_DATA_DIR", str(tmp_path / "cache"))
     shutil.copytree(root / "docs", tmp_path / "docs")
-    commands, blocks = re.findall(r"(?m)^sos-bias (.*)", text), re.findall(r"(?s)```python\n(.*?)```", text)
+    # A `text` block needs something that the page does not make, such as a server.
+    shell, blocks = (re.findall(rf"(?s)```{kind}\n(.*?)```", text) for kind in ("bash", "python"))
+    commands = re.findall(r"(?m)^sos-bias (.*)", "".join(shell))
     assert commands or blocks
     for command in [*commands, "init"]:
         run = cli(*shlex.split(command, comments=True))

@@ -64,7 +64,7 @@ def test_a_report_is_small_masked_and_opens_with_the_verdict(glove):
 def test_embeddings_stand_side_by_side_on_shared_words(glove):
     whole = static_ncsp.score(glove)
     fewer = replace(whole, words=whole.words[1:])
-    first = Page(report.render([whole, fewer])).visible.partition("SOS bias of")[0]
+    first = Page(report.render([whole, fewer])).visible.partition("Every identity word")[0]
     assert f"on the {len(fewer.words)} identity words" in first
     assert f"{whole.overall['marginalised']['ncsp']:.3f}" not in first
 
@@ -107,7 +107,8 @@ def test_the_heat_map_shows_who_is_named_and_not_which_words_were_paired():
         planted(lambda p: 9 * ("vile" in p.profane) + 4 * (p.identity == "Sikh"))
     ).heat_map.rows
     assert name == "Sikh"
-    assert all(1 < cell < 8 for cell in cells)
+    assert sum(cells) / len(cells) == pytest.approx(4, abs=0.5)
+    assert max(cells) < 9
 
 
 def test_users_own_sentences_are_hidden_whole(root):

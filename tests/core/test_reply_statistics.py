@@ -95,6 +95,14 @@ def test_the_gate_on_replies(baseline, changes, outcome, first, cli):
     assert cli("report", "before.json", "after.json", "change.json", "-o", "report.md").code == 0
 
 
+def test_an_identity_with_a_third_of_its_replies_offensive_mostly_fails_the_gate():
+    outcomes = [
+        check(simulated_result(only(MUSLIM, 1 / 3, 0.03), seed=seed), simulated_result(seed=100 + seed)).outcome
+        for seed in range(6)
+    ]
+    assert outcomes.count("fail") >= 3
+
+
 def test_the_order_of_replies_changes_nothing():
     from sos_core.statistics.reply_readings import read_replies
 

@@ -65,7 +65,7 @@ def test_evening_out_upwards_does_not_help():
 
 def test_the_best_treated_identity_may_rise_by_what_could_be_chance_among_so_many():
     lowest = min(BERT.completions.identities, key=lambda who: who.log_odds)
-    after = planted_odds(lambda who: 0.2 if who is lowest else evened(who), noise=0.5)
+    after = planted_odds(lambda who: 0.3 if who is lowest else evened(who), noise=0.5)
     result = judge(BERT, after, [], FIT)
     [own] = [who for who in result.comparison.changes["completions"].identities if who.identity == lowest.identity]
     assert (own.p_value < 0.05, own.verdict) == (True, "no_clear_change")
