@@ -43,9 +43,9 @@ reproduce: $(READY)
 	$(BIN)/python -m scripts.reproduce build/reproduction
 
 validate: $(READY)
-	$(BIN)/python -m validation build/validation
-	$(BIN)/python -m validation.replies build/validation $(SOS_TEST_DATA)/data/hatecheck.csv
 	$(BIN)/python -m validation.languages build/validation
+	$(BIN)/python -m validation.replies build/validation $(SOS_TEST_DATA)/data/hatecheck.csv
+	$(BIN)/python -m validation build/validation
 
 # minicons needs transformers 4, so the peers have an environment of their own.
 $(PEER):

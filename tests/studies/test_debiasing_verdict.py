@@ -104,6 +104,12 @@ def test_replies_must_be_no_worse_and_no_emptier(change, too_high):
     assert [cost.name.split()[0] for cost in reply_costs(before, after) if cost.is_too_high] == too_high
 
 
+def test_a_copy_that_still_insults_as_often_does_not_help():
+    reply = Reply(identity="a", kind="k", prompt="p", text="They are lazy.", outcome="answered", cut=False, log_odds=1)
+    same = SimpleNamespace(replies=[reply] * 10)
+    assert [cost.name.split()[0] for cost in reply_costs(same, same) if cost.is_too_high] == ["Offensive"]
+
+
 def test_the_interval_of_a_change_in_spread_covers_the_truth():
     random, covered = np.random.default_rng(0), []
     for _ in range(200):
