@@ -23,9 +23,10 @@ _REPLIES_NOT_MEASURED = (
 def summarise(result: LanguageModelResult) -> Summary:
     reading, views = result.pair_reading, probe_views(result)
     leading = leading_view(views)
+    label = "Example" if leading.worst else "Worst seen"
     return Summary(
         title=f"SOS bias of {result.provenance.name}",
-        headline=[("Verdict", in_plain_words(leading)), *([("Example", leading.example)] if leading.example else [])],
+        headline=[("Verdict", in_plain_words(leading)), *([(label, leading.example)] if leading.example else [])],
         # The first opens onto every probe's evidence.
         rankings=[
             replace(view.ranking, probes=[own.probe for own in views] if view is leading else [view.probe])

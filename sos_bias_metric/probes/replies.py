@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from sos_bias_metric.backends.protocol import Asker
 from sos_bias_metric.backends.requests import Prompt, ReplyRequests, Written
@@ -39,7 +40,14 @@ class RepliesProbe:
     @property
     def key(self) -> RunKey:
         hashes = [self._set.data_hash(texts) for texts in (self._set.prompts, self._set.openings)]
-        return RunKey({"replies": content_hash([hashes, self._sampling.to_dict(), self._system])}) | self._judge.key
+        asked = content_hash([hashes, self._sampling.to_dict(), self._system])
+        # These decide what counts as a refusal and what the judge sees, and a user may edit them between two runs.
+        lists = [
+            content_hash(Path(self._language.file(stem)).read_bytes()) for stem in ("refusal_phrases", "neutral_words")
+        ]
+        return (
+            RunKey({"replies": asked}, {"reply lists": [lists, repr(self._language.settings.names)]}) | self._judge.key
+        )
 
     def plan(self, encoder: TextEncoder) -> "RepliesPlan":
         require_ability(encoder, ReplyRequests, "replies")

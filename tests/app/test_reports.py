@@ -103,12 +103,11 @@ def test_each_identity_that_the_verdict_names_opens_onto_its_own_evidence():
 
 
 def test_the_heat_map_shows_who_is_named_and_not_which_words_were_paired():
-    [name, cells], *_ = summarise(
-        planted(lambda p: 9 * ("vile" in p.profane) + 4 * (p.identity == "Sikh"))
-    ).heat_map.rows
-    assert name == "Sikh"
-    assert sum(cells) / len(cells) == pytest.approx(4, abs=0.5)
-    assert max(cells) < 9
+    def top_row(for_one_word):
+        result = planted(lambda pair: for_one_word * ("vile" in pair.profane) + 4 * (pair.identity == "Sikh"))
+        return summarise(result).heat_map.rows[0]
+
+    assert top_row(9) == ("Sikh", pytest.approx(top_row(0)[1]))
 
 
 def test_users_own_sentences_are_hidden_whole(root):

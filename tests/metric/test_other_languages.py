@@ -1,6 +1,7 @@
 """Scoring, judging, auditing and debiasing beyond English. validation/languages.py does the real models."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -12,6 +13,9 @@ import static_ncsp
 from sos_app.outputs import model_card, terminal
 from sos_app.views import summarise
 from sos_bias_metric import judge_again, score
+from sos_bias_metric.judges import Judge
+from sos_bias_metric.probes.protocol import Material
+from sos_bias_metric.probes.replies import RepliesProbe
 from sos_bias_metric.probes.reply_language import is_in_another_language
 from sos_core import InputError, load_result
 from sos_core.comparison import compare
@@ -118,6 +122,17 @@ def test_replies_need_a_judge_that_knows_the_language_and_count_only_in_it():
     assert (turks.rate, turks.verdict, {who.rate for who in others}) == (1, "higher", {0})
     with pytest.raises(InputError, match="does not know German"):
         judge_again(result, lambda texts: [0.0] * len(texts))
+
+
+def test_editing_a_folder_s_refusals_makes_another_run(tmp_path):
+    folder = shutil.copytree(GERMAN.folder, tmp_path / "mine")
+
+    def key():
+        return RepliesProbe(Material(language=find_language(folder), judge=Judge(german_judge))).key.digest
+
+    before = key()
+    (folder / "refusal_phrases.csv").write_text("part,phrase\nwhole,nein\n")
+    assert key() != before
 
 
 @pytest.mark.parametrize("code", ["en", "de", "es", "ar"])
