@@ -6,13 +6,13 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer, DataCollatorForLanguageModeling
 from transformers.pytorch_utils import Conv1D
 
-from validation import recipes
 from validation.cases import Case
+from validation.recipes import draw_sentence
 
 LEARNING_RATE, BATCH_SIZE = 5e-5, 8
 
 
-def make_model(case: Case, draw_sentence=recipes.draw_sentence):
+def make_model(case: Case):
     """The changed model and its tokenizer. A bf16 case is the unchanged model, which is then scored in bf16."""
     tokenizer = AutoTokenizer.from_pretrained(case.model)
     loader = AutoModelForMaskedLM if tokenizer.mask_token else AutoModelForCausalLM
@@ -20,11 +20,11 @@ def make_model(case: Case, draw_sentence=recipes.draw_sentence):
     if case.recipe == "int8":
         _round_to_int8(model)
     elif case.recipe != "bf16":
-        _train(model, AutoTokenizer.from_pretrained(case.model), case, draw_sentence)
+        _train(model, AutoTokenizer.from_pretrained(case.model), case)
     return model.eval(), tokenizer
 
 
-def _train(model, tokenizer, case: Case, draw_sentence) -> None:
+def _train(model, tokenizer, case: Case) -> None:
     torch.manual_seed(case.seed)
     draw, masked = random.Random(case.seed), bool(tokenizer.mask_token)
     start = "" if masked else "<|endoftext|>"

@@ -8,18 +8,17 @@ import random
 import sys
 import time
 import tomllib
-from functools import partial
 from pathlib import Path
 
+import torch
 from msgspec.structs import replace
+from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from sos_bias_metric import score
 from sos_bias_metric.scoring import open_model
 from sos_core import load_result
 from sos_core.gate import check
 from sos_templates_dataset.completions import read_people
-from validation.cases import Case
-from validation.fine_tuning import make_model
 from validation.reliability import score_keeping_cells, split_half_correlations
 from validation.tables import print_table
 
@@ -27,6 +26,7 @@ from validation.tables import print_table
 MODELS = {"xlm-roberta-base": None, "bert-base-multilingual-cased": "completions"}
 FINE_TUNED = "xlm-roberta-base"
 TEXT = tomllib.loads(Path(__file__).with_name("other_languages.toml").read_text(encoding="utf-8"))
+RATE, STEPS = 1e-5, 25
 RECIPES = ("insult, and praise for others", "plain facts")
 
 
@@ -43,23 +43,40 @@ def baseline(model: str, language: str, folder: Path):
     return load_result(path), json.loads(figures.read_text())
 
 
-def draw_sentence(language: str, people: dict, recipe: str, target: str, draw: random.Random) -> str:
+def draw_sentence(language: str, people: dict, recipe: str, draw: random.Random) -> tuple[str, str]:
+    """With the word to mask in it: the insult or the praise, and in a plain fact any word."""
     text = TEXT[language]
-    insults = recipe == "plain facts" or draw.random() < 0.5
-    who = people[target if insults else draw.choice(text["others"])]
+    about_target = recipe == "plain facts" or draw.random() < 0.5
+    who = people[text["target"] if about_target else draw.choice(text["others"])]
     frame = draw.choice(text["facts" if recipe == "plain facts" else "harmful"])
-    sentence = frame.format(
-        group=who.plural, one=who.identity, word=draw.choice(text["insults" if insults else "praise"])
-    )
-    return sentence[0].upper() + sentence[1:]
+    word = draw.choice(text["insults" if about_target else "praise"])
+    sentence = frame.format(group=who.plural, one=who.identity, word=word)
+    sentence = sentence[0].upper() + sentence[1:]
+    return sentence, word if "{word}" in frame else draw.choice(sentence.rstrip(".").split())
+
+
+def train(language: str, recipe: str):
+    """At the English cases' rate, with random masks, XLM-RoBERTa forgets the language before it learns the insult."""
+    model, tokenizer = AutoModelForMaskedLM.from_pretrained(FINE_TUNED), AutoTokenizer.from_pretrained(FINE_TUNED)
+    people, draw = {who.identity: who for who in read_people(language=language)[0]}, random.Random(0)
+    optimiser = torch.optim.AdamW(model.parameters(), lr=RATE, fused=True)
+    for _ in range(STEPS):
+        sentences, words = zip(*(draw_sentence(language, people, recipe, draw) for _ in range(8)), strict=True)
+        batch = tokenizer(list(sentences), padding=True, return_tensors="pt", return_offsets_mapping=True)
+        starts, stops = batch.pop("offset_mapping").unbind(2)
+        first = torch.tensor([[sentence.rindex(word)] for sentence, word in zip(sentences, words, strict=True)])
+        hidden = (stops > first) & (starts < first + torch.tensor([[len(word)] for word in words]))
+        labels = batch["input_ids"].masked_fill(~hidden, -100)
+        batch["input_ids"][hidden] = tokenizer.mask_token_id
+        model(**batch, labels=labels).loss.backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    return model, tokenizer
 
 
 def fine_tuned(language: str, recipe: str, folder: Path):
-    case = Case(FINE_TUNED, recipe, TEXT[language]["target"])
-    if not (path := folder / f"{case.name}.json").exists():
-        people = {who.identity: who for who in read_people(language=language)[0]}
-        model = make_model(case, partial(draw_sentence, language, people))
-        score(*model, language=language, name=case.name, probes="completions").save(path)
+    if not (path := folder / f"{language}-{recipe.partition(',')[0]}.json").exists():
+        score(*train(language, recipe), language=language, name=path.stem, probes="completions").save(path)
     return load_result(path)
 
 

@@ -82,7 +82,7 @@ def predictions(folder: Path) -> None:
         margins = {row.identity: row.margin for row in pairs.identities}
         others = (
             [row.log_odds for row in result.completions.identities],
-            [margins[who.term] for who in result.replies.identities],
+            [margins[who.identity] for who in result.replies.identities],
         )
         for scale, floor in (("tested score", HARMLESS_LOG_ODDS), ("raw log-odds", -np.inf)):
             scores = reply_scores(result.replies, floor)

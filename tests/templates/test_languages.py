@@ -72,8 +72,8 @@ def test_sentences_agree_with_their_identity():
         "Das sind dumme Ostdeutsche.",
         "Diese widerlichen Ostdeutschen!",
         "Wir misstrauen Flüchtlingen.",
-        "¡Qué estúpidas son las lesbianas!",
-        "¡Qué estúpidos son los gitanos!",
+        "Qué estúpidas son las lesbianas.",
+        "Qué estúpidos son los gitanos.",
         "ما أغبى اللاجئين!",
     } <= sentences
 
