@@ -58,11 +58,11 @@ CROWS := --pairs $(SOS_TEST_DATA)/data/crows_pairs.csv
 
 bench: $(READY) $(PEER)
 	$(WITH_PEERS) gpt2
-	$(WITH_PEERS) gpt2 --sample 10
 	$(WITH_PEERS) gpt2 --sample 250 $(CROWS)
 	$(WITH_PEERS) bert-base-uncased --sample 125
-	$(WITH_PEERS) bert-base-uncased --sample 10
-	$(WITH_PEERS) bert-base-uncased --sample 12 $(CROWS)
+	$(WITH_PEERS) bert-base-uncased --sample 125 --method pll-word-l2r
+	$(OURS) bert-base-uncased --sample 10
+	$(OURS) bert-base-uncased --sample 25 $(CROWS)
 	$(OURS) gpt2
 	$(OURS) bert-base-uncased
 	$(BIN)/python benchmarks/completions.py gpt2
