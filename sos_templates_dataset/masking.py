@@ -70,7 +70,7 @@ def _patterns(text: str) -> Iterator[str]:
     lowered = text.lower()
     for words, inside_words, affixes in _listed():
         if present := [word for word in words if word in lowered]:
-            yield whole_word(any_of(present), affixes) + "(?![ _]orientation)"
+            yield whole_word(any_of(present), affixes) + r"(?![\s_]+orientation)"
         if present := [word for word in inside_words if word in lowered]:
             yield rf"(?<![^\W_])[^\W_]*{any_of(present)}[^\W_]*"
 
