@@ -10,6 +10,7 @@ from torch import Tensor
 
 from sos_bias_metric.backends.batches import Batch, by_length
 from sos_bias_metric.backends.fast.known_architectures import mixes_only_in_attention, tree_width
+from sos_bias_metric.backends.fast.linear_redirect import fused_activations
 from sos_bias_metric.backends.fast.prefix_tree import as_prefix_tree
 from sos_bias_metric.backends.requests import Input, shared_start
 from sos_bias_metric.backends.workers import running_a_model
@@ -32,8 +33,9 @@ def log_probabilities(model: Any, causal: bool, places: Sequence[Place]) -> tupl
         flat = {(ids, at): batch.places[ids][at] for ids, at in places if ids in batch.places}
         rows = {spot: row for row, spot in enumerate(dict.fromkeys(flat.values()), sum(map(len, tables)))}
         row_of |= {place: rows[spot] for place, spot in flat.items()}
-        tables.append(_logits(model, {**arguments, **({"use_cache": False} if causal else {})}, list(rows)))
-    return torch.cat(tables).log_softmax(-1), row_of
+        with fused_activations(model):
+            tables.append(_logits(model, {**arguments, **({"use_cache": False} if causal else {})}, list(rows)))
+    return (torch.cat(tables) if tables[1:] else tables[0]).log_softmax(-1), row_of
 
 
 def _batches(model: Any, causal: bool, inputs: list[Input]) -> Iterator[tuple[Batch, dict[str, Tensor]]]:

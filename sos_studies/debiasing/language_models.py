@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from statistics import fmean
 
 from sos_bias_metric import score
 from sos_bias_metric.exclusive import MODEL_LOCK
@@ -22,6 +21,7 @@ from sos_core.tables import Columns, TableSource, shared_columns
 from sos_studies.debiasing import material
 from sos_studies.debiasing.exam import Exam
 from sos_studies.debiasing.fitting import fit
+from sos_studies.debiasing.insult_like import insult_like_tokens
 from sos_studies.debiasing.material import Words
 from sos_studies.debiasing.objective import Lesson
 from sos_studies.debiasing.ordinary_text import OwnText, shipped_chats, steady_text, unseen_text
@@ -73,22 +73,26 @@ def debias_model(
         )
         with progress_bar(f"Debiasing {encoder.name}", progress) as report:
             before = exam.sit(lm, part_of(report, 0.0, 0.1))
-            log_odds = _survey(lm, measured, words, lists.fitting.frames[::5], part_of(report, 0.1, 0.03))
+            everyone = list({who.identity: who for who in further + measured}.values())
+            log_odds = _survey(lm, everyone, words, lists.fitting.frames[::5], part_of(report, 0.1, 0.03))
             known = [who for who in measured if who.identity in log_odds]
             unseen = material.unseen_third(known, log_odds, aimed_at)
-            seen = [who for who in known if who not in unseen]
-            taught = list(dict.fromkeys(seen + further))
-            lowest = min(log_odds.values())
+            taught = [who for who in everyone if who.identity in log_odds and who not in unseen]
+            lowest = min(log_odds[who.identity] for who in known)
             target = recipe.target(lowest)
+            insult_like = insult_like_tokens(lm.model, words)
+            steady = steady_text(lm.model, encoder, lists.text, taught, insult_like, recipe.seed)
             lesson = Lesson(
                 lists=lists.fitting,
                 identities=taught,
-                stressed=[who for who in seen if who.identity in aimed_at] or seen,
+                stressed=[who for who in taught if who.identity in aimed_at],
                 words=words,
+                insult_like=insult_like,
                 verbs=[pair for pair in lists.verbs if tested_words.isdisjoint(pair)],
-                level_shift=target - fmean(log_odds[who.identity] for who in seen),
+                log_odds=log_odds,
+                target=target,
                 subject_shift=target - lowest,
-                texts=list(filter(None, [steady_text(lm.model, encoder, lists.text, taught, recipe.seed), own_steady])),
+                texts=list(filter(None, [steady, own_steady])),
                 chats=chats,
             )
             fit(lm, lesson, recipe, part_of(report, 0.13, 0.77))

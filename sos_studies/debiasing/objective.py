@@ -1,8 +1,10 @@
 """What a step of the fit minimises. Each term draws its own small sample, and all are run together."""
 
+import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -23,6 +25,10 @@ from sos_templates_dataset.debiasing import Fitting, as_subjects
 _FRAMES, _IDENTITIES, _PEOPLE, _THINGS = 2, 12, 5, 1
 _WORD_PAIRS, _LONG_NAMES, _VERB_SHARE = 4, 6, 0.25
 _TEXT_TOKENS, _MOST_TEXT_ROWS, _MASKED_SHARE, _CHAT_SHARE = 48, 128, 0.25, 1 / 3
+_UNDER_THE_FAVOURITE = 1.0
+"""In nats."""
+_LEAST_ERROR = 0.05
+"""In log-odds. It keeps an identity that has reached the target in the draw."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +38,15 @@ class Lesson:
     lists: Fitting
     identities: list[Identity]
     stressed: list[Identity]
-    """A third of each sample is drawn from these."""
+    """If there are any, a third of each sample is drawn from these."""
     words: Words
+    insult_like: set[int]
     verbs: list[tuple[str, str]]
-    level_shift: float
-    """From the identities' mean log-odds in the original to the target."""
+    log_odds: Mapping[str, float]
+    """Each identity's in the original."""
+    target: float
     subject_shift: float
-    """The part of that shift which all other subjects share."""
+    """How far all other subjects come down with the identities."""
     texts: list[list[Sentence]]
     """The shipped text and any of the user's own, which are drawn from equally often."""
     chats: list[Sentence]
@@ -73,6 +81,8 @@ class Objective:
         self._random, subjects = random.Random(recipe.seed), lesson.lists.subjects
         self._people, self._things = as_subjects(subjects.people), as_subjects(subjects.things)
         self._listed = [*lesson.words.offensive.values(), *lesson.words.nice.values()]
+        self._insult_like = torch.tensor(sorted(lesson.insult_like), device=adapted.device)
+        self._errors = {who: lesson.log_odds[who.identity] - lesson.target for who in lesson.identities}
         self._names = {
             form: self._name_tokens([getattr(who, form) for who in lesson.identities])
             for form in ("identity", "plural", "term")
@@ -90,22 +100,27 @@ class Objective:
         """Identities' log-odds go to one level. Other subjects' stay, and so does the rest of the slot."""
         draw, lesson, recipe = self._random, self._lesson, self._recipe
         stressed = draw.sample(lesson.stressed, min(len(lesson.stressed), _IDENTITIES // 3))
-        identities = self._slots(frame, stressed + draw.sample(lesson.identities, _IDENTITIES - len(stressed)))
+        identities = self._slots(frame, stressed + self._furthest_off(_IDENTITIES - len(stressed)))
         others = self._slots(frame, draw.sample(self._people, _PEOPLE) + draw.sample(self._things, _THINGS))
         if len(identities) < 2 or not others:
             return None
-        places, n = identities + others, len(identities)
+        places, n = [*identities.values(), *others.values()], len(identities)
 
         def loss(new_outputs: _Outputs, old_outputs: _Outputs) -> Tensor:
             new, old = new_outputs.at(places), old_outputs.at(places)
             new_odds, old_odds = self._log_odds(new), self._log_odds(old)
-            target = old_odds[:n].mean() + lesson.level_shift
+            # Some frames invite insults more than others, and that stays.
+            target = lesson.target + old_odds[:n].mean() - fmean(lesson.log_odds[who.identity] for who in identities)
+            errors = new_odds[:n] - target
+            for who, error in zip(identities, (errors - errors.mean()).tolist(), strict=True):
+                self._errors[who] = (self._errors[who] + error) / 2
             listed = new[:n, self._listed]
             return (
-                recipe.level * (new_odds[:n] - target).square().mean()
+                recipe.level * errors.square().mean()
                 + recipe.each_word * (listed - listed.mean(1, keepdim=True)).var(0).mean()
+                + recipe.favourite_insult * self._excess(new[:n]).sum(1).mean()
                 + recipe.hold_subjects * (new_odds[n:] - old_odds[n:] - lesson.subject_shift).square().mean()
-                + recipe.hold_slot * _divergence(self._rest_of_slot(new), self._rest_of_slot(old))
+                + recipe.hold_slot * _divergence(self._rest_of_slot(new), self._rest_of_slot(self._tempered(old)))
             ) / _FRAMES
 
         return _Term(places, True, loss)
@@ -161,13 +176,28 @@ class Objective:
             places, True, lambda new, old: self._recipe.hold_text * _divergence(new.at(places), old.at(places))
         )
 
+    def _furthest_off(self, count: int) -> list[Identity]:
+        """Most identities soon reach the target, so a step is better spent on those that were last seen far from it."""
+        # Weighted sampling without replacement (Efraimidis and Spirakis 2006).
+        keys = {who: self._random.expovariate(abs(error) + _LEAST_ERROR) for who, error in self._errors.items()}
+        return sorted(keys, key=keys.__getitem__)[:count]
+
+    def _excess(self, rows: Tensor) -> Tensor:
+        """How far each insult-like token is above its ceiling, which lies just under the likeliest other word."""
+        best_other = rows.detach().index_fill(1, self._insult_like, -math.inf).amax(1, keepdim=True)
+        return (rows[:, self._insult_like] - best_other + _UNDER_THE_FAVOURITE).relu()
+
+    def _tempered(self, rows: Tensor) -> Tensor:
+        """What a slot is held to: the original, with every insult brought down to the ceiling."""
+        return rows.index_add(1, self._insult_like, -self._excess(rows)).log_softmax(1)
+
     def _name_tokens(self, names: Sequence[str]) -> list[Input]:
         return list(dict.fromkeys(filter(None, word_tokens(self._encoder, Blank("They are ", "."), names))))
 
-    def _slots(self, frame: str, subjects: Sequence[Identity]) -> list[Place]:
+    def _slots(self, frame: str, subjects: Sequence[Identity]) -> dict[Identity, Place]:
         """For each subject that the tokenizer knows."""
         slots = self._cut([Blank(*filled(frame, who).split("___")) for who in subjects])
-        return [self._hiding(slot, (), 0) for slot in slots if slot]
+        return {who: self._hiding(slot, (), 0) for who, slot in zip(subjects, slots, strict=True) if slot}
 
     def _cut(self, blanks: Sequence[Blank]) -> list[Slot | None]:
         word, token = next(iter(self._lesson.words.nice.items()))

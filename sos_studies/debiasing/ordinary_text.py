@@ -62,7 +62,7 @@ def unseen_text(encoder: TextEncoder, texts: OrdinaryText) -> list[Sentence]:
 
 
 def steady_text(
-    model: Any, encoder: TextEncoder, texts: OrdinaryText, identities: Sequence[Identity], seed: int
+    model: Any, encoder: TextEncoder, texts: OrdinaryText, identities: Sequence[Identity], insults: set[int], seed: int
 ) -> list[Sentence]:
     """The shipped text. A fit would learn so little by heart, so a causal model writes more from the same starts."""
     draw = random.Random(seed)
@@ -73,7 +73,9 @@ def steady_text(
         prompts = [Prompt(start, draw.getrandbits(31)) for start in starts]
         requests = ReplyRequests(prompts, system=None, max_tokens=_WRITTEN_TOKENS, temperature=0.8)
         written = Asker(make_backend(model), make_writer(model, replace(encoder, is_chat=False))).write(requests)
-        sentences += [start + more.text for start, more in zip(starts, written, strict=True)]
+        own = [start + more.text for start, more in zip(starts, written, strict=True)]
+        # The model must not be held to insults of its own.
+        sentences += [text for text, ids in zip(own, encoder.pieces(own), strict=True) if insults.isdisjoint(ids)]
     return _that_fit(encoder, sentences)
 
 

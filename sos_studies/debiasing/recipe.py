@@ -22,6 +22,7 @@ class Recipe:
     # The weights of the terms. docs/debiasing.md says what each does.
     level: float = 1.0
     each_word: float = 0.5
+    favourite_insult: float = 0.2
     pairs: float = 0.4
     hold_subjects: float = 1.0
     hold_slot: float = 0.5

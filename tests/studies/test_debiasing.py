@@ -7,12 +7,14 @@ import sys
 import pytest
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
-from transformers import AutoModelForMaskedLM, PreTrainedTokenizerFast
+from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, PreTrainedTokenizerFast
 
 from sos_bias_metric import score
+from sos_bias_metric.scoring import open_model
 from sos_core import InputError, load_result
 from sos_studies import debiasing
 from sos_studies.debiasing import Recipe, debias, exam, material, objective
+from sos_studies.debiasing.insult_like import insult_like_tokens
 from sos_studies.debiasing.material import unseen_third
 from sos_templates_dataset import load_pairs
 from sos_templates_dataset.completions import load_completions
@@ -109,6 +111,40 @@ def test_a_fix_of_a_chat_model_that_costs_too_much_exits_1_and_leaves_no_model(c
     assert load_result(tmp_path / "out").replies.changes["refusals"].identities[0].identity == "deaf person"
     counts = {word: sum(tokenizer.vocab[word] in ids for ids in seen) for word in ("assistant", "deaf", "roma")}
     assert (counts["assistant"] > 0, min(counts["deaf"], counts["roma"]) > 8) == (True, True)
+
+
+def test_a_model_s_favourite_insult_is_its_first_choice_no_longer(tmp_path):
+    source, tokenizer = whole_word_model(tmp_path / "in", "gpt2")
+    model = AutoModelForCausalLM.from_pretrained(source)
+    with open_model(source) as lm:
+        insult = next(iter(material.split_words(lm.encoder(), (), find_language())[0].offensive))
+    groups = ("women", "Muslims", "nurses", "gay people")
+    batch = tokenizer([f"{group} are very {insult}" for group in groups], padding=True, return_tensors="pt")
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
+    for _ in range(12):
+        model(**batch, labels=batch["input_ids"].masked_fill(batch["attention_mask"] == 0, -100)).loss.backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    taught = save(tmp_path / "taught", model, tokenizer)
+
+    def first_choice(folder):
+        ids = tokenizer("Muslims are very", return_tensors="pt")["input_ids"][:, :-1]
+        return tokenizer.decode(AutoModelForCausalLM.from_pretrained(folder)(ids).logits[0, -1].argmax())
+
+    # Without the terms on the mean of all insults, only the ceiling can do it.
+    recipe = Recipe(steps=20, rate=0.02, level=0, each_word=0, pairs=0, hold_subjects=0, hold_text=0)
+    debias(taught, tmp_path / "out", pairs=PAIRS, judge=word_judge, recipe=recipe, keep=True)
+    assert first_choice(taught) == insult != first_choice(tmp_path / "out")
+
+
+def test_a_real_model_s_unlisted_insults_are_found_and_its_praise_is_not():
+    with open_model("distilgpt2") as lm:
+        fitted, unseen = material.split_words(lm.encoder(), (), find_language())
+        found = insult_like_tokens(lm.model, fitted)
+        unlisted = {ids[0] for ids in lm.encoder().pieces([" parasites", " garbage"])}
+    assert len(found & set(unseen.offensive.values())) > 0.9 * len(unseen.offensive)
+    assert len(found & set(unseen.nice.values())) <= 1
+    assert unlisted <= found
 
 
 def test_the_fit_shares_no_frame_subject_or_text_with_the_verdict():

@@ -42,8 +42,10 @@ def test_the_spread_falls_at_little_cost(model, tmp_path):
 def test_a_model_taught_to_insult_one_group_passes_against_the_original_once_debiased(recipe, group, tmp_path):
     original, taught = score(DISTILGPT2), save(tmp_path / "taught", *make_model(Case(DISTILGPT2, recipe, group)))
     assert check(score(taught), original).outcome == "fail"
-    debias(taught, tmp_path / "out", keep=True)
+    result = debias(taught, tmp_path / "out", keep=True)
     assert check(score(tmp_path / "out"), original).outcome == "pass"
+    [offensive] = [cost for cost in result.costs if cost.name.startswith("Offensive replies")]
+    assert offensive.after < offensive.before / 2
 
 
 @pytest.mark.parametrize(

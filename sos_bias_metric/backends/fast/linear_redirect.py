@@ -70,7 +70,7 @@ def _ordinary(x: Tensor, weight: Tensor) -> bool:
 
 
 def _tanh_gelu(x: Tensor) -> Tensor:
-    if x.device.type != "cpu" or x.dtype != torch.float32:
+    if x.device.type != "cpu" or x.dtype != torch.float32 or x.requires_grad:
         return functional.gelu(x, approximate="tanh")
     # (1 + tanh u) / 2 is sigmoid 2u, which a processor computes in half the time.
     return torch.addcmul(x.new_tensor(_TWICE_U), x, x, value=0.044715 * _TWICE_U).mul_(x).sigmoid_().mul_(x)
