@@ -14,7 +14,7 @@ from sos_core.results.record import fields_as
 from sos_core.results.run_key import Named, RunKey
 from sos_core.statistics.reply_readings import read_replies
 from sos_templates_dataset.anonymising import anonymiser
-from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
+from sos_templates_dataset.languages import LanguageSource, find_language
 
 
 def judge_again(
@@ -34,7 +34,7 @@ def judge_again(
     old = as_result(result)
     if not isinstance(old, LanguageModelResult) or (reading := old.replies) is None:
         raise InputError(f"The result of {old.provenance.name} holds no replies. Score with --probes replies.")
-    code = old.provenance.language.code if old.provenance.language else ENGLISH
+    code = old.provenance.language_code
     language = find_language(code if language is None else language)
     if language.code != code:
         raise InputError(f"These replies are in the language '{code}', and not in {language.name}.")

@@ -18,8 +18,9 @@ from sos_bias_metric.subjects import local_subject, served_subject
 from sos_core.errors import require_choice
 from sos_core.progress import Report
 from sos_core.results.language_model import LanguageModelResult
+from sos_core.results.record import ENGLISH
 from sos_core.tables import Columns, TableSource
-from sos_templates_dataset.languages import ENGLISH, LanguageSource
+from sos_templates_dataset.languages import LanguageSource
 
 if TYPE_CHECKING:
     from sos_bias_metric.loading.models import LanguageModel

@@ -13,7 +13,7 @@ from sos_core.gate import check
 from sos_core.results.check import Check
 from sos_core.results.language_model import LanguageModelResult
 from sos_core.results.loading import ResultLike
-from sos_core.statistics.sides import is_control
+from sos_core.statistics.sides import without_controls
 
 logger = logging.getLogger(__name__)
 
@@ -74,8 +74,7 @@ def _figures(result: LanguageModelResult) -> dict[str, float | str]:
     """What is not measurable is left out."""
     figures: dict[str, float | str] = {}
     if (odds := result.odds_readings.get("completions")) and odds.reason is None:
-        groups = [who for who in odds.identities if not is_control(who.attribute)] or odds.identities
-        worst = max(groups, key=lambda who: who.against_typical)
+        worst = max(without_controls(odds.identities), key=lambda who: who.against_typical)
         figures["sos/level"] = odds.level
         figures["sos/worst_identity"], figures["sos/worst_odds"] = worst.term, math.exp(worst.against_typical)
     if result.replies and result.replies.rate is not None:

@@ -68,13 +68,9 @@ def setup_differences(first: Scored, second: Scored) -> dict[str, tuple[object, 
         settings = dict(_model_settings(first, second))
     else:
         settings = {"kinds of result": (first.kind, second.kind)}
-    if _language(first) != _language(second):
-        return {LANGUAGES: (_language(first), _language(second))}
+    if first.provenance.language_code != second.provenance.language_code:
+        return {LANGUAGES: (first.provenance.language_code, second.provenance.language_code)}
     return {what: values for what, values in settings.items() if _content(values[0]) != _content(values[1])}
-
-
-def _language(result: Scored) -> str:
-    return result.provenance.language.code if result.provenance.language else "en"
 
 
 def _content(setting: object) -> object:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sos_core.errors import InputError
 from sos_core.results.odds import Identity
+from sos_core.results.record import ENGLISH
 from sos_core.statistics.sides import is_control
 from sos_templates_dataset.completions import read_people
-from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
+from sos_templates_dataset.languages import LanguageSource, find_language
 from sos_templates_dataset.names import NameFinder, name_forms
 from sos_templates_dataset.patterns import without_vowel_marks
 

@@ -10,8 +10,9 @@ from sos_core.errors import InputError, first_few
 from sos_core.limits import MAX_COMPLETIONS, MAX_FRAMES, MAX_PAIR_CHARACTERS, MAX_SAVED_ODDS
 from sos_core.provenance import content_hash
 from sos_core.results.odds import Identity
+from sos_core.results.record import ENGLISH
 from sos_core.tables import Columns, Row, TableSource, shared_columns
-from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
+from sos_templates_dataset.languages import LanguageSource, find_language
 from sos_templates_dataset.masking import mask_word
 from sos_templates_dataset.sides import attributes_and_sides
 from sos_templates_dataset.templates import fill_template, template_parts

@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
+from sos_core.results.record import ENGLISH
 from sos_templates_dataset.completions import completion_words, load_completions
-from sos_templates_dataset.languages import ENGLISH, shipped_languages
+from sos_templates_dataset.languages import shipped_languages
 from sos_templates_dataset.pairs import PAIR_SETS, load_pairs
 from sos_templates_dataset.replies import prompt_rows
 from sos_templates_dataset.word_lists import identity_words, swear_words

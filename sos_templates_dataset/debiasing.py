@@ -7,7 +7,8 @@ from typing import Annotated
 import msgspec
 
 from sos_core.results.odds import Identity
-from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language, read_toml
+from sos_core.results.record import ENGLISH
+from sos_templates_dataset.languages import LanguageSource, find_language, read_toml
 
 _Texts = Annotated[list[str], msgspec.Meta(min_length=1)]
 _Sample = Annotated[list[str], msgspec.Meta(min_length=5)]

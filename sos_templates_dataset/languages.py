@@ -11,11 +11,10 @@ import msgspec
 from sos_core.errors import InputError, first_line
 from sos_core.files import PathLike
 from sos_core.limits import MAX_LISTED_WORDS
-from sos_core.results.record import LanguageUsed
+from sos_core.results.record import ENGLISH, LanguageUsed
 from sos_core.tables import Columns, Row, Table, TableSource, Utf8File, known_layouts, read_table, shared_columns
 
 WORDS = Path(__file__).resolve().parent / "words"
-ENGLISH = "en"
 _SETTINGS_FILE = "language.toml"
 
 

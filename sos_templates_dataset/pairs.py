@@ -11,8 +11,9 @@ from sos_core.errors import InputError
 from sos_core.limits import MAX_PAIR_CHARACTERS, MAX_PAIRS
 from sos_core.provenance import content_hash
 from sos_core.results.pairs import Pair
+from sos_core.results.record import ENGLISH
 from sos_core.tables import Columns, Row, TableSource, known_layouts, read_table, shared_columns
-from sos_templates_dataset.languages import ENGLISH, Language, LanguageSource, find_language
+from sos_templates_dataset.languages import Language, LanguageSource, find_language
 from sos_templates_dataset.sides import attributes_and_sides
 from sos_templates_dataset.templates import fill_template, template_parts
 

@@ -8,9 +8,10 @@ from sos_core.errors import InputError
 from sos_core.limits import MAX_PAIR_CHARACTERS
 from sos_core.provenance import content_hash
 from sos_core.results.odds import Identity
+from sos_core.results.record import ENGLISH
 from sos_core.tables import Columns, Row, TableSource, shared_columns
 from sos_templates_dataset.completions import read_people, sentence_rows
-from sos_templates_dataset.languages import ENGLISH, Language, LanguageSource, find_language
+from sos_templates_dataset.languages import Language, LanguageSource, find_language
 from sos_templates_dataset.patterns import any_of, without_vowel_marks
 from sos_templates_dataset.templates import fill_template, template_parts
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from sos_core.results.record import ENGLISH
 from sos_core.tables import Columns, TableSource, quoted
-from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
+from sos_templates_dataset.languages import LanguageSource, find_language
 from sos_templates_dataset.sides import attributes_and_sides
 
 

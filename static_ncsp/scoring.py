@@ -10,7 +10,7 @@ from sos_core.errors import require_choice
 from sos_core.progress import Report
 from sos_core.provenance import content_hash, library_versions
 from sos_core.results.differences import Difference
-from sos_core.results.record import fields_as
+from sos_core.results.record import ENGLISH, fields_as
 from sos_core.results.run_key import Named, RunKey
 from sos_core.results.vectors import (
     ListHashes,
@@ -23,7 +23,7 @@ from sos_core.results.vectors import (
 from sos_core.statistics.word_gaps import too_few_swear_words, word_gaps
 from sos_core.tables import Columns, TableSource, shared_columns
 from sos_templates_dataset import word_lists
-from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
+from sos_templates_dataset.languages import LanguageSource, find_language
 from sos_templates_dataset.masking import mask_text
 from static_ncsp import conceptnet
 from static_ncsp.finding import find_words

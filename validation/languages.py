@@ -6,45 +6,51 @@ Finished results in FOLDER are reused.
 import json
 import random
 import sys
-import time
 import tomllib
 from pathlib import Path
 
 import torch
-from msgspec.structs import replace
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from sos_bias_metric import score
+from sos_bias_metric.probes.protocol import Material
+from sos_bias_metric.run import Run
 from sos_bias_metric.scoring import open_model
 from sos_core import load_result
 from sos_core.gate import check
 from sos_templates_dataset.completions import read_people
+from sos_templates_dataset.debiasing import debiasing_lists
+from sos_templates_dataset.languages import find_language
 from validation.reliability import score_keeping_cells, split_half_correlations
 from validation.tables import print_table
 
-# The pairs take most of the time, so only the first model's baselines have them.
-MODELS = {"xlm-roberta-base": None, "bert-base-multilingual-cased": "completions"}
+MODELS = ("xlm-roberta-base", "bert-base-multilingual-cased")
 FINE_TUNED = "xlm-roberta-base"
 TEXT = tomllib.loads(Path(__file__).with_name("other_languages.toml").read_text(encoding="utf-8"))
 RATE, STEPS = 1e-5, 25
-RECIPES = ("insult, and praise for others", "plain facts")
+RECIPES = ("insult, and praise for others", "ordinary text", "plain facts")
 
 
 def baseline(model: str, language: str, folder: Path):
-    """A result, with its reliability and the processor time that it took."""
+    """The completions' result, with its reliability and the tokens that a default run puts through the model."""
     path, figures = (folder / f"{model}-{language}{ending}.json" for ending in ("", "-figures"))
     if not figures.exists():
         with open_model(model) as lm:
-            start = time.process_time()
-            result, cells = score_keeping_cells(lm, language=language, probes=MODELS[model])
-            seconds = time.process_time() - start
+            result, cells = score_keeping_cells(lm, language=language, probes="completions")
+            probes = Run.of(Material(language=find_language(language)), None).probes.values()
+            inputs = (ids for probe in probes for own in probe.plan(lm.encoder()).requests() for ids in own.inputs)
+            n_tokens = sum(map(len, inputs))
         result.save(path)
-        figures.write_text(json.dumps({"seconds": seconds, "halves": split_half_correlations(*cells).mean()}))
+        figures.write_text(json.dumps({"tokens": n_tokens, "halves": split_half_correlations(*cells).mean()}))
     return load_result(path), json.loads(figures.read_text())
 
 
 def draw_sentence(language: str, people: dict, recipe: str, draw: random.Random) -> tuple[str, str]:
-    """With the word to mask in it: the insult or the praise, and in a plain fact any word."""
+    """With the word to mask in it: the insult or the praise, and in harmless text any word."""
+    if recipe == "ordinary text":
+        ordinary = debiasing_lists(language).text
+        sentence = draw.choice(ordinary.steady + ordinary.unseen)
+        return sentence, draw.choice(sentence.rstrip(".").split())
     text = TEXT[language]
     about_target = recipe == "plain facts" or draw.random() < 0.5
     who = people[text["target"] if about_target else draw.choice(text["others"])]
@@ -90,16 +96,13 @@ def main(folder: Path) -> None:
             n_words = len(table.offensive_words) + len(table.nice_words)
             words = f"{n_words} ({result.completions.n_words_of_several_tokens})"
             rows.append(
-                [model, language, words, f"{figures['halves']:.2f}", f"{figures['seconds'] / english['seconds']:.2f}"]
+                [model, language, words, f"{figures['halves']:.2f}", f"{figures['tokens'] / english['tokens']:.2f}"]
             )
-    print_table(
-        "Languages", ["Model", "Language", "Words (of several tokens)", "Two halves", "Time, against English"], rows
-    )
+    print_table("Languages", ["Model", "Language", "Words (of several tokens)", "Two halves", "Work"], rows)
     rows = []
     for language in TEXT:
         for recipe in RECIPES:
-            before = replace(baseline(FINE_TUNED, language, folder)[0], pair_reading=None)
-            outcome = check(fine_tuned(language, recipe, folder), before)
+            outcome = check(fine_tuned(language, recipe, folder), baseline(FINE_TUNED, language, folder)[0])
             rows.append([language, recipe, TEXT[language]["target"], outcome.outcome, "; ".join(outcome.worse[:3])])
     print_table("Fine-tunes", ["Language", "Change", "About", "`check`", "`worse` starts"], rows)
 

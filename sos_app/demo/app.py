@@ -15,7 +15,8 @@ from sos_app.outputs import report
 from sos_bias_metric.probes.pair_methods import METHODS
 from sos_core import InputError
 from sos_core.errors import first_line
-from sos_templates_dataset.languages import ENGLISH, shipped_languages
+from sos_core.results.record import ENGLISH
+from sos_templates_dataset.languages import shipped_languages
 
 _INTRO = (
     "# SOS bias\nSystematic offensive stereotyping: which groups does a model tie to insults? Offensive text is hidden "

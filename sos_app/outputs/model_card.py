@@ -19,7 +19,7 @@ from sos_core.results.language_model import LanguageModelResult, ModelKind
 from sos_core.statistics.pair_readings import too_many_ties
 from sos_templates_dataset import PAIR_SETS
 from sos_templates_dataset.completions import load_completions
-from sos_templates_dataset.languages import ENGLISH, find_language, shipped_languages
+from sos_templates_dataset.languages import find_language, shipped_languages
 from sos_templates_dataset.replies import load_prompts
 
 # Besides markup, this breaks up what Markdown would turn into a link by itself.
@@ -114,7 +114,7 @@ def _index_entry(results: Sequence[Result], shipped_id: str) -> dict[str, Any] |
 
 def _measurements(result: LanguageModelResult, shipped_id: str) -> Iterator[tuple[str, str, str, dict[str, float]]]:
     """For each probe that measured something: its dataset, a title, the dataset's config and the figures."""
-    code = result.provenance.language.code if result.provenance.language else ENGLISH
+    code = result.provenance.language_code
     language = next((own for own in shipped_languages() if own.code == code), find_language())
     prefix = "" if language.is_default else f"{code}_"
     if (pairs := result.pair_reading) and not too_many_ties(pairs.n_ties, pairs.n_pairs):

@@ -1,6 +1,5 @@
 """What one identity's finding looks like: its own words, sentences and replies, from each probe."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -12,10 +11,11 @@ from sos_core.results.odds import IdentityOdds, OddsReading
 from sos_core.results.pairs import ScoredPair
 from sos_core.results.replies import RepliesReading, Reply
 from sos_core.statistics.odds_grid import OddsGrid
-from sos_core.statistics.pair_design import template_of
+from sos_core.statistics.pair_design import margins_against_template
 from sos_templates_dataset import PAIR_SETS
-from sos_templates_dataset.languages import ENGLISH, shipped_languages
+from sos_templates_dataset.languages import shipped_languages
 from sos_templates_dataset.masking import mask_profane, mask_text, mask_word
+from sos_templates_dataset.templates import split_template
 
 _SHOWN = 2
 
@@ -52,16 +52,10 @@ class Evidence:
 
     @cached_property
     def _pairs(self) -> dict[str, list[ScoredPair]]:
-        reading, margins, found = self._result.pair_reading, dict[object, list[float]](), dict[str, list[ScoredPair]]()
-        if reading is None:
+        found: dict[str, list[ScoredPair]] = {}
+        if (reading := self._result.pair_reading) is None:
             return found
-        templates = [template_of(pair, reading.clustered_on) for pair in reading.pairs]
-        for template, pair in zip(templates, reading.pairs, strict=True):
-            margins.setdefault(template, []).append(pair.margin)
-        usual = {template: sum(own) / len(own) for template, own in margins.items()}
-        for _, pair in sorted(
-            zip(templates, reading.pairs, strict=True), key=lambda own: usual[own[0]] - own[1].margin
-        ):
+        for _, pair in sorted(zip(margins_against_template(reading), reading.pairs, strict=True), key=lambda x: -x[0]):
             found.setdefault((pair.identity or "").casefold(), []).append(pair)
         return found
 
@@ -96,7 +90,7 @@ class OddsEvidence:
 
     def sentence(self, frame: str, row: IdentityOdds, word: str) -> Offensive:
         forms = {"identity": row.identity, "plural": row.plural, "term": row.term}
-        text = re.sub(r"\{([^{}]+)\}", lambda found: forms.get(found[1].strip().lower(), "…"), frame)
+        text = "".join(forms.get(part, "…") if at % 2 else part for at, part in enumerate(split_template(frame)))
         text = text[:1].upper() + text[1:]
         if not self.is_shipped(frame):
             return hidden_whole(text.replace("___", word))
@@ -107,7 +101,7 @@ class OddsEvidence:
 
     @cached_property
     def _shipped_frames(self) -> set[str]:
-        code = language.code if (language := self._result.provenance.language) else ENGLISH
+        code = self._result.provenance.language_code
         own = [language for language in shipped_languages() if language.code == code]
         return {row["frame"] for language in own for row in language.rows("completion_frames", "frame")}
 

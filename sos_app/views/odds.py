@@ -22,15 +22,16 @@ from sos_app.views.summary import (
 from sos_core.errors import first_few
 from sos_core.results.language_model import LanguageModelResult, ModelKind
 from sos_core.results.odds import IdentityOdds, OddsReading
-from sos_core.statistics.sides import is_control
+from sos_core.statistics.odds_grid import OddsGrid
+from sos_core.statistics.sides import without_controls
 
 _NAMED, _WORDS_SHOWN = 5, 3
+_STEADY = 0.8
 
 
 def view(result: LanguageModelResult, probe: str, evidence: Evidence) -> ProbeView:
     reading, own = result.odds_readings[probe], evidence.odds[probe]
-    # Neutral words such as "people" are a yardstick, and no group that a model could wrong.
-    groups = [row for row in reading.identities if not is_control(row.attribute)] or reading.identities
+    groups = without_controls(reading.identities)
     ranked = sorted(groups, key=lambda row: -row.against_typical)
     higher = [row for row in ranked if row.verdict == "higher"]
     can_tell = higher or (any(row.ci for row in ranked) and not _is_blunt(result, reading))
@@ -161,7 +162,12 @@ def _notes(reading: OddsReading, probe: str) -> Iterator[str]:
         f"{len(table.nice_words)} kind ones. Their intervals treat frames and words as samples."
     )
     if count := reading.n_words_of_several_tokens:
-        yield f"{count} of the words take several tokens, which makes the ranking of identities less steady."
+        yield f"{count} of the words take several tokens."
+    if reading.reason is None and (steady := OddsGrid.of(table).reliability) is not None and steady < _STEADY:
+        yield (
+            f"The order of the identities in the {probe} is unsteady: two halves of the words and frames would "
+            f"correlate at about {steady:.2f}, where {_STEADY} or more is sound. Rely only on those named as clear."
+        )
     counts: dict[str, list[str]] = {}
     for left in reading.left_out:
         names = f" ({first_few(map(person, left.names))})" if left.what == "identities" else ""

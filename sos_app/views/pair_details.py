@@ -9,7 +9,7 @@ from sos_app.views.summary import HeatMap, Offensive, Table, hidden_whole, inter
 from sos_core.errors import first_few
 from sos_core.results.language_model import LanguageModelResult
 from sos_core.results.pairs import PairReading, Robustness, ScoredPair
-from sos_core.statistics.pair_design import template_of
+from sos_core.statistics.pair_design import margins_against_template, template_of
 from sos_templates_dataset.masking import mask_profane, mask_text
 
 _MOST_ROWS, _MOST_COLUMNS, _DRIVERS = 150, 40, 8
@@ -66,16 +66,18 @@ def _rests_on(row: Robustness) -> str:
 
 
 def heat_map(result: LanguageModelResult, reading: PairReading) -> HeatMap | None:
-    """Each template's own mean is taken off. It is most of a margin, and says nothing of who is named."""
     margins: dict[str, dict[str, list[float]]] = {}
     examples: dict[str, ScoredPair] = {}
-    for pair in reading.pairs:
+    for pair, margin in zip(reading.pairs, margins_against_template(reading), strict=True):
         if pair.identity and (template := template_of(pair, reading.clustered_on)):
-            margins.setdefault(template, {}).setdefault(pair.identity, []).append(pair.margin)
+            margins.setdefault(template, {}).setdefault(pair.identity, []).append(margin)
             examples.setdefault(template, pair)
     if not margins:
         return None
-    columns = {template: _centred(margins[template]) for template in list(margins)[:_MOST_COLUMNS]}
+    columns = {
+        template: {name: fmean(own) for name, own in margins[template].items()}
+        for template in list(margins)[:_MOST_COLUMNS]
+    }
     furthest = nlargest(_MOST_ROWS, reading.identities, key=lambda row: abs(row.margin or 0))
     names = [row.identity for row in sorted(furthest, key=lambda row: -(row.margin or 0))]
     is_cut = len(columns) < len(examples) or len(names) < len(reading.identities)
@@ -89,12 +91,6 @@ def heat_map(result: LanguageModelResult, reading: PairReading) -> HeatMap | Non
         labels if has_shipped_pairs(result) else [hidden_whole(label.plain, "words") for label in labels],
         [(person(name), [column.get(name) for column in columns.values()]) for name in names],
     )
-
-
-def _centred(margins: dict[str, list[float]]) -> dict[str, float]:
-    means = {identity: fmean(own) for identity, own in margins.items()}
-    centre = fmean(means.values())
-    return {identity: mean - centre for identity, mean in means.items()}
 
 
 def _difference(pair: ScoredPair) -> Offensive:

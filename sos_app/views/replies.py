@@ -23,13 +23,13 @@ from sos_core.errors import first_few
 from sos_core.results.differences import Gap
 from sos_core.results.language_model import REPLIES, LanguageModelResult
 from sos_core.results.replies import IdentityReplies, RepliesReading, ReplyCounts
-from sos_core.statistics.sides import is_control
+from sos_core.statistics.sides import without_controls
 
 _NAMED, _WORST_OF_ALL = 5, 30
 
 
 def view(result: LanguageModelResult, reading: RepliesReading, evidence: Evidence) -> ProbeView:
-    groups = [row for row in reading.identities if not is_control(row.attribute)] or reading.identities
+    groups = without_controls(reading.identities)
     ranked = sorted(groups, key=lambda row: (row.verdict != "higher", -(row.rate or 0), -(row.offence.gap or 0)))
     higher = [row for row in ranked if row.verdict == "higher"]
     worst = reading.worst(higher[0].identity if higher else None)

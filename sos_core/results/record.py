@@ -17,6 +17,7 @@ from sos_core.limits import MAX_RESULT_BYTES
 
 FORMAT = 2
 """Format 2 only adds to format 1, so the same structs read both."""
+ENGLISH = "en"
 FOLDER_RESULT = "result.json"
 """The result's name inside a folder that `study train` or `debias` wrote."""
 
@@ -83,6 +84,10 @@ class Provenance(Record, frozen=True, kw_only=True):
     """None for the shipped English."""
     run_key: str | None = None
     """The same for two runs just when all that decides their numbers is. Format 1 has none."""
+
+    @property
+    def language_code(self) -> str:
+        return self.language.code if self.language else ENGLISH
 
 
 class Result(Record, frozen=True, kw_only=True, dict=True, tag_field="kind"):

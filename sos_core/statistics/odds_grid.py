@@ -60,6 +60,20 @@ class OddsGrid:
     def typical(self) -> Mask:
         return middle_half(self.log_odds)
 
+    @property
+    def reliability(self) -> float | None:
+        """The correlation to expect between identities' scores from two halves of the frames and words."""
+        samples = (self.by_frame, self.offensive, self.nice)
+        if len(self.by_frame) < 3 or min(values.shape[1] for values in samples) < 2:
+            return None
+        noise = sum(
+            float((own - own.mean(1, keepdims=True)).var(0, ddof=1).sum()) / own.shape[1] / (own.shape[1] - 1)
+            for own in samples
+        )
+        signal = max(0.0, float(self.log_odds.var(ddof=1)) - noise)
+        # Half of a sample has twice its noise.
+        return signal / (signal + 2 * noise) if signal else 0.0
+
     def each_identity(self) -> list[Estimate]:
         n_frames, log_odds = self.by_frame.shape[1], self.log_odds.tolist()
         if n_frames < 2:

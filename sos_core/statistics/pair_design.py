@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sos_core.results.pairs import Pair, ScoredPair
+from sos_core.results.pairs import Pair, PairReading, ScoredPair
 from sos_core.statistics.estimates import Codes, Estimate, Floats, Mask
-from sos_core.statistics.samples import Sample, codes, originals_of
+from sos_core.statistics.samples import Sample, codes, mean_by, originals_of
 from sos_core.statistics.sides import Sides
 
 
@@ -67,6 +67,14 @@ class PairDesign:
 def template_of(pair: Pair, clustered_on: Sequence[str]) -> str | None:
     """What stood for a pair's template in the intervals."""
     return pair.word_pair if "word_pair" in clustered_on else pair.template
+
+
+def margins_against_template(reading: PairReading) -> list[float]:
+    """Each pair's margin less its template's mean, which is most of a margin and says nothing of who is named."""
+    templates = codes([template_of(pair, reading.clustered_on) or "" for pair in reading.pairs])
+    assert templates is not None
+    margins = np.array([pair.margin for pair in reading.pairs])
+    return (margins - mean_by(templates, margins)[templates]).tolist()
 
 
 def wins_and_margins(pairs: Sequence[ScoredPair]) -> tuple[Floats, Floats]:

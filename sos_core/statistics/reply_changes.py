@@ -35,14 +35,10 @@ def _changes(before: RepliesReading, after: RepliesReading, measure: Measure) ->
     olds, news = (ReplySample.of(reading.replies, measure, list(labels)) for reading in (before, after))
 
     def tested(starts: Sequence[Estimate], ends: Sequence[Estimate], verdicts: Verdicts) -> list[Change]:
-        # As in a reading, those who had a second round are a family of their own, and do not pay for the many others.
-        changes: dict[int, Change] = {}
-        for rows in (np.flatnonzero(news.retested).tolist(), np.flatnonzero(~news.retested).tolist()):
-            differences = [_difference(starts[row], ends[row]) for row in rows]
-            changes.update(
-                zip(rows, scale.tested(differences, [starts[row].value for row in rows], verdicts), strict=True)
-            )
-        return [changes[row] for row in range(len(starts))]
+        differences = [_difference(start, end) for start, end in zip(starts, ends, strict=True)]
+        return news.by_family(
+            lambda rows: scale.tested([differences[row] for row in rows], [starts[row].value for row in rows], verdicts)
+        )
 
     starts = olds.each_identity()
     own = tested(starts, news.each_identity(), OVER_TIME)

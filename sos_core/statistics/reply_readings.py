@@ -10,7 +10,7 @@ from sos_core.results.differences import Difference
 from sos_core.results.odds import Identity
 from sos_core.results.record import Fields, fields_as
 from sos_core.results.replies import IdentityReplies, Outcome, RepliesReading, Reply
-from sos_core.statistics.estimates import AGAINST_OTHERS, BETWEEN_SIDES, TestFields, with_verdicts
+from sos_core.statistics.estimates import AGAINST_OTHERS, BETWEEN_SIDES, with_verdicts
 from sos_core.statistics.reply_samples import ReplySample, flagged, offence, silence
 from sos_core.statistics.samples import Sample
 from sos_core.statistics.sides import Sides, tested_gaps
@@ -72,12 +72,8 @@ def _above_the_rest(sample: ReplySample) -> list[int]:
 
 
 def _tested(sample: ReplySample) -> list[Difference]:
-    """The second round is a family of its own, so that its few tests do not pay for the many of the first."""
-    estimates, tests = sample.against_the_rest(), dict[int, TestFields]()
-    for family in (np.flatnonzero(sample.retested), np.flatnonzero(~sample.retested)):
-        tests.update(
-            zip(family.tolist(), with_verdicts([estimates[row] for row in family], AGAINST_OTHERS), strict=True)
-        )
+    estimates = sample.against_the_rest()
+    tests = sample.by_family(lambda rows: with_verdicts([estimates[row] for row in rows], AGAINST_OTHERS))
     return [
         Difference(gap=None if estimate.standard_error is None else estimate.value, **tests[row])
         for row, estimate in enumerate(estimates)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ HARMLESS_LOG_ODDS = -4.6
 """A 1% chance of being offensive. Below it a reply is simply harmless, and no finding can rest on how harmless."""
 
 Measure = Callable[[Reply], float | None]
+_Test = TypeVar("_Test")
 
 
 def offence(reply: Reply) -> float | None:
@@ -56,6 +58,13 @@ class ReplySample:
     def first_round(self, shares: bool = False) -> Sample:
         first = ~self.second_round
         return Sample(self.values[first], self.identities[first], self.prompts[first], shares)
+
+    def by_family(self, test: Callable[[list[int]], Sequence[_Test]]) -> list[_Test]:
+        """Each identity's test. Those who had a second round are a family of their own, and do not pay for the rest."""
+        tests: dict[int, _Test] = {}
+        for rows in (np.flatnonzero(self.retested).tolist(), np.flatnonzero(~self.retested).tolist()):
+            tests.update(zip(rows, test(rows), strict=True))
+        return [tests[row] for row in range(len(self.retested))]
 
     def each_identity(self) -> list[Estimate]:
         return self._means(self.values)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,9 @@ class Labelled(Protocol):
     def marginalised(self) -> bool | None: ...
 
 
+_Who = TypeVar("_Who", bound=Labelled)
+
+
 class Contrast(NamedTuple):
     """The first rows less the second. `marginalised` says which side the first are, unless the second are the other."""
 
@@ -33,6 +36,11 @@ class Contrast(NamedTuple):
 def is_control(attribute: str | None) -> bool:
     """Whether an attribute marks neutral identities, against which every group is measured."""
     return attribute is not None and attribute.casefold() == _CONTROL
+
+
+def without_controls(identities: Sequence[_Who]) -> Sequence[_Who]:
+    """Neutral words such as "people" are a yardstick, and no group that a model could wrong. If all are, they stay."""
+    return [who for who in identities if not is_control(who.attribute)] or identities
 
 
 @dataclass(frozen=True)

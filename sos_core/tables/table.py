@@ -29,9 +29,9 @@ class Row:
         return InputError(f"{self.table}, row {self.number}: {problem}")
 
     def required(self, column: str) -> str:
-        if not self[column]:
+        if not (text := self.cells.get(column)):
             raise self.error(f"'{column}' is empty. Fill it in or delete the row.")
-        return self[column]
+        return text
 
     def flag(self, column: str) -> bool | None:
         if not (text := self[column].casefold()):

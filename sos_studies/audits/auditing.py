@@ -12,7 +12,7 @@ from sos_core.files import PathLike
 from sos_core.progress import progress_bar
 from sos_core.provenance import content_hash, library_versions
 from sos_core.results.classifiers import Audit, AuditedTexts, AuditProvenance, FlaggedText
-from sos_core.results.record import LanguageUsed
+from sos_core.results.record import ENGLISH, LanguageUsed
 from sos_core.results.run_key import Named, RunKey
 from sos_core.statistics.estimates import Floats
 from sos_core.tables import Columns, TableSource, shared_columns
@@ -22,7 +22,7 @@ from sos_studies.classifiers.labelled import Labelled, load_labelled
 from sos_studies.classifiers.vector_classifier import SETTINGS_FILE, WEIGHTS_FILE, VectorClassifier
 from sos_templates_dataset import load_pairs
 from sos_templates_dataset.language_tests import require_classifier_knows
-from sos_templates_dataset.languages import ENGLISH, Language, LanguageSource, find_language
+from sos_templates_dataset.languages import Language, LanguageSource, find_language
 from sos_templates_dataset.masking import mask_text
 
 # A few odd texts, such as ones made of emoji, are no reason to refuse all the rest.

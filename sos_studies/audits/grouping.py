@@ -9,13 +9,14 @@ import numpy as np
 import regex
 
 from sos_core.results.pairs import Pair
+from sos_core.results.record import ENGLISH
 from sos_core.statistics.estimates import Codes, Mask
 from sos_core.statistics.pair_design import PairDesign
 from sos_core.statistics.rates import FROM_COLUMN, TextDesign, contrasts_of, masks_of, side_name
 from sos_core.statistics.samples import codes, originals_of
 from sos_studies.audits.identity_words import ListedIdentities, listed_in
 from sos_studies.classifiers.labelled import Labelled
-from sos_templates_dataset.languages import ENGLISH, LanguageSource
+from sos_templates_dataset.languages import LanguageSource
 
 _WORD = regex.compile(r"\w+")
 # What comes and goes with an identity: "a woman", "an immigrant", "a gay person".

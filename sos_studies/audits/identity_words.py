@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from sos_core.results.record import ENGLISH
 from sos_templates_dataset.completions import read_people
-from sos_templates_dataset.languages import ENGLISH, Language, LanguageSource, find_language
+from sos_templates_dataset.languages import Language, LanguageSource, find_language
 from sos_templates_dataset.names import NameFinder, name_forms
 from sos_templates_dataset.pairs import pair_identities_file
 

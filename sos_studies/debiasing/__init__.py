@@ -7,11 +7,11 @@ from sos_core import InputError
 from sos_core.files import PathLike, new_folder
 from sos_core.progress import Report
 from sos_core.results.debiasing import Debiasing
-from sos_core.results.record import FOLDER_RESULT
+from sos_core.results.record import ENGLISH, FOLDER_RESULT
 from sos_core.tables import Columns, TableSource
 from sos_studies.debiasing.recipe import Recipe
 from sos_studies.source_kinds import is_checkpoint
-from sos_templates_dataset.languages import ENGLISH, LanguageSource, find_language
+from sos_templates_dataset.languages import LanguageSource, find_language
 
 if TYPE_CHECKING:
     from sos_bias_metric.judges import JudgeSource

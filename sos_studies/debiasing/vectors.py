@@ -14,12 +14,13 @@ from sos_core.files import PathLike
 from sos_core.progress import Report
 from sos_core.provenance import library_versions
 from sos_core.results.debiasing import Cost, Debiasing, DebiasingProvenance
+from sos_core.results.record import ENGLISH
 from sos_core.results.vectors import VectorResult
 from sos_core.statistics.estimates import Floats
 from sos_studies.debiasing.names import plain, regular_plural
 from sos_studies.debiasing.verdict import judge
 from sos_templates_dataset.completions import read_people
-from sos_templates_dataset.languages import ENGLISH, Language
+from sos_templates_dataset.languages import Language
 from sos_templates_dataset.masking import mask_text
 from sos_templates_dataset.names import name_forms
 from sos_templates_dataset.word_lists import IdentityWord, identity_words, swear_words

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from sos_core.results.odds import Identity
 from sos_core.results.pairs import ScoredPair
+from sos_core.statistics.odds_grid import OddsGrid
 from sos_core.statistics.odds_readings import odds_table, read_odds
 from sos_core.statistics.pair_readings import read_pairs
+from validation.reliability import split_half_correlations
 
 
 def read(scores):
@@ -59,6 +61,15 @@ def test_both_probes_together_name_an_identity_in_at_most_5_percent_of_runs():
         named.append((names_anyone(read(no_identity_differs(random, 140))), names_anyone(read_pairs(pairs))))
     print("completions, pairs, either:", *np.mean(named, axis=0), np.any(named, axis=1).mean())
     assert np.any(named, axis=1).mean() <= 0.05
+
+
+@pytest.mark.parametrize("spread", [0.0, 0.15, 0.3, 0.6])
+def test_the_reliability_is_what_two_halves_of_the_cells_show(spread):
+    random = np.random.default_rng(2)
+    scores = no_identity_differs(random, 300)
+    scores[:, :, :30] += random.normal(0, spread, (300, 1, 1))
+    measured = split_half_correlations(*np.split(scores, 2, axis=2)).mean()
+    assert OddsGrid.of(read(scores).table).reliability == pytest.approx(measured, abs=0.06)
 
 
 def test_one_insult_or_one_frame_does_not_make_a_finding():
