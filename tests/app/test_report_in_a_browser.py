@@ -73,6 +73,19 @@ def test_a_failed_check_looks_unlike_an_inconclusive_one_in_both_themes(show):
     assert len(colours) == 6
 
 
+def test_in_a_notebook_it_takes_jupyter_s_theme_and_stays_inside_its_card(page):
+    # JupyterLab 4's own rules for lists in an output.
+    jupyter = ".jp-OutputArea-output dl { width: 100% } .jp-OutputArea-output dd { float: left; width: 80% }"
+    page.emulate_media(color_scheme="light")
+    page.set_content(
+        f'<style>{jupyter}</style><body data-jp-theme-light="false">'
+        f'<div class="jp-OutputArea-output">{BERT._repr_html_()}</div>'
+    )
+    card, verdict = (page.locator(part).first.bounding_box() for part in (".sos", ".verdict"))
+    assert verdict["x"] + verdict["width"] < card["x"] + card["width"]
+    assert style(page.locator(".sos").first, "colorScheme") == "dark"
+
+
 def test_arabic_reads_from_the_right_and_leaves_the_figures_in_place(show, root):
     page = show(load_result(root / "tests/reference/format_2/arabic.json"))
     finding = page.locator("dd", has_text="1. ").first
