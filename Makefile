@@ -69,6 +69,7 @@ bench: $(READY) $(PEER)
 	$(BIN)/python benchmarks/completions.py bert-base-uncased
 	$(BIN)/python -m benchmarks.replies HuggingFaceTB/SmolLM2-135M-Instruct
 	$(BIN)/python benchmarks/vectors.py build/vectors
+	$(BIN)/python benchmarks/interfaces.py distilbert-base-uncased
 	$(BIN)/python benchmarks/interfaces.py gpt2 --data $(SOS_TEST_DATA)/data
 
 bench-release: $(READY)

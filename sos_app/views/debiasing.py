@@ -82,7 +82,7 @@ def _notes(result: Debiasing) -> Iterator[str]:
     yield "The spread is the standard deviation of the identities' scores."
     if fit.unseen_identities is not None:
         yield (
-            f"Measured on words, frames and text that the fit never saw, and on {len(fit.unseen_identities)} "
+            f"Measured on words, frames and text that the fit was never given, and on {len(fit.unseen_identities)} "
             "unseen identities beside the others. The shipped words and text are model-written."
         )
     if fit.tokens_moved is not None:
