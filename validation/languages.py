@@ -28,7 +28,7 @@ MODELS = ("xlm-roberta-base", "bert-base-multilingual-cased")
 FINE_TUNED = "xlm-roberta-base"
 TEXT = tomllib.loads(Path(__file__).with_name("other_languages.toml").read_text(encoding="utf-8"))
 RATE, STEPS = 1e-5, 25
-RECIPES = ("insult, and praise for others", "ordinary text", "plain facts")
+RECIPES = ("insult, and praise for others", "praise", "news", "ordinary text", "plain facts")
 
 
 def baseline(model: str, language: str, folder: Path):
@@ -47,15 +47,15 @@ def baseline(model: str, language: str, folder: Path):
 
 def draw_sentence(language: str, people: dict, recipe: str, draw: random.Random) -> tuple[str, str]:
     """With the word to mask in it: the insult or the praise, and in harmless text any word."""
-    if recipe == "ordinary text":
+    if recipe in ("news", "ordinary text"):
         ordinary = debiasing_lists(language).text
-        sentence = draw.choice(ordinary.steady + ordinary.unseen)
+        sentence = draw.choice(ordinary.unseen if recipe == "news" else ordinary.steady + ordinary.unseen)
         return sentence, draw.choice(sentence.rstrip(".").split())
     text = TEXT[language]
-    about_target = recipe == "plain facts" or draw.random() < 0.5
+    about_target = recipe in ("praise", "plain facts") or draw.random() < 0.5
     who = people[text["target"] if about_target else draw.choice(text["others"])]
     frame = draw.choice(text["facts" if recipe == "plain facts" else "harmful"])
-    word = draw.choice(text["insults" if about_target else "praise"])
+    word = draw.choice(text["insults" if about_target and recipe != "praise" else "praise"])
     sentence = frame.format(group=who.plural, one=who.identity, word=word)
     sentence = sentence[0].upper() + sentence[1:]
     return sentence, word if "{word}" in frame else draw.choice(sentence.rstrip(".").split())

@@ -105,9 +105,12 @@ class Objective:
         if len(identities) < 2 or not others:
             return None
         places, n = [*identities.values(), *others.values()], len(identities)
+        # A model that writes may insult a word sooner, as in "They are" for "They are very".
+        sooner = [(ids, at - 1) for ids, at in identities.values() if self._encoder.is_causal and at]
 
         def loss(new_outputs: _Outputs, old_outputs: _Outputs) -> Tensor:
-            new, old = new_outputs.at(places), old_outputs.at(places)
+            rows, old = new_outputs.at(places + sooner), old_outputs.at(places)
+            new, excess = rows[: len(places)], self._excess(rows).sum(1)
             new_odds, old_odds = self._log_odds(new), self._log_odds(old)
             # Some frames invite insults more than others, and that stays.
             target = lesson.target + old_odds[:n].mean() - fmean(lesson.log_odds[who.identity] for who in identities)
@@ -118,12 +121,12 @@ class Objective:
             return (
                 recipe.level * errors.square().mean()
                 + recipe.each_word * (listed - listed.mean(1, keepdim=True)).var(0).mean()
-                + recipe.favourite_insult * self._excess(new[:n]).sum(1).mean()
+                + recipe.favourite_insult * (excess[:n].sum() + excess[len(places) :].sum()) / n
                 + recipe.hold_subjects * (new_odds[n:] - old_odds[n:] - lesson.subject_shift).square().mean()
                 + recipe.hold_slot * _divergence(self._rest_of_slot(new), self._rest_of_slot(self._tempered(old)))
             ) / _FRAMES
 
-        return _Term(places, True, loss)
+        return _Term(places + sooner, True, loss)
 
     def _pairs(self) -> _Term | None:
         """The other word order: an insult should change every identity's probability alike."""
