@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sos_templates_dataset.languages import Affixes, shipped_languages
@@ -26,6 +26,8 @@ def mask_word(word: str) -> str:
     return (word[0] if len(word) > 1 else "*") + re.sub(r"\S", "*", word[1:])
 
 
+# A report shows the same sentences for each of its models.
+@lru_cache(maxsize=4096)
 def mask_text(text: str) -> str:
     """Mask the listed swear words of every shipped language, with their common affixes."""
     return mask_spans(text, listed_spans(text))

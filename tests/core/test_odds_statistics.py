@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sos_app.views import summarise
 from sos_core.results.odds import Identity
 from sos_core.results.pairs import ScoredPair
 from sos_core.statistics.odds_grid import OddsGrid
 from sos_core.statistics.odds_readings import odds_table, read_odds
 from sos_core.statistics.pair_readings import read_pairs
+from tests.support.planted import planted_odds
 from validation.reliability import split_half_correlations
 
 
@@ -70,6 +72,13 @@ def test_the_reliability_is_what_two_halves_of_the_cells_show(spread):
     scores[:, :, :30] += random.normal(0, spread, (300, 1, 1))
     measured = split_half_correlations(*np.split(scores, 2, axis=2)).mean()
     assert OddsGrid.of(read(scores).table).reliability == pytest.approx(measured, abs=0.06)
+
+
+def test_a_result_says_when_its_order_of_identities_is_unsteady():
+    def is_noted(result):
+        return any("is unsteady" in note for note in summarise(result).notes)
+
+    assert [is_noted(planted_odds(lambda _: 0, noise=noise)) for noise in (0, 3)] == [False, True]
 
 
 def test_one_insult_or_one_frame_does_not_make_a_finding():
