@@ -74,7 +74,8 @@ def margins_against_template(reading: PairReading) -> list[float]:
     templates = codes([template_of(pair, reading.clustered_on) or "" for pair in reading.pairs])
     assert templates is not None
     margins = np.array([pair.margin for pair in reading.pairs])
-    return (margins - mean_by(templates, margins)[templates]).tolist()
+    centred: list[float] = (margins - mean_by(templates, margins)[templates]).tolist()
+    return centred
 
 
 def wins_and_margins(pairs: Sequence[ScoredPair]) -> tuple[Floats, Floats]:
